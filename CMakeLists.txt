@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(scull VERSION 0.1.0 LANGUAGES CXX)
+
+option(WITH_TESTING "Build the tests" OFF)
+option(WITH_BENCHMARKS "Build the functor benchmarks" OFF)
+option(SCULL_WERROR "Treat warnings as errors" OFF)
+set(SCULL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+set(SCULL_OPS "" CACHE STRING "The operators to build into the runtime; empty means all")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/scull.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(paddle/fluid)
+
+if(WITH_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+# Everything comes from the system; tools/setup installs it. Nothing is downloaded or vendored.
+include_guard()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(gflags REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+# libzip's own CMake package fails unless its command-line tools are installed too.
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+
+if(WITH_TESTING)
+  find_package(GTest REQUIRED)
+endif()
+if(WITH_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+endif()

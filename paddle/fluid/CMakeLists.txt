@@ -1,0 +1,3 @@
+add_subdirectory(platform)
+add_subdirectory(framework)
+add_subdirectory(operators)
