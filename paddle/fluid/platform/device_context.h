@@ -10,6 +10,9 @@
 
 namespace scull {
 
+class CpuContext;
+class GpuContext;
+
 // `rows` runs of `row_bytes` each, which start a stride of bytes apart.
 struct Transfer {
   void* to;
