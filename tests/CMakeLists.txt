@@ -1,1 +1,6 @@
-add_subdirectory(platform)
+add_subdirectory(harness)
+foreach(folder platform platform/gpu cmake framework operators/math inference tools)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,16 @@
+// Internal.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "paddle/fluid/framework/graph.h"
+#include "paddle/fluid/framework/registry.h"
+
+namespace scull {
+
+// Runs every pass but the `disabled` ones, which are named as their files in passes/ are. Results
+// agree, to rounding, whichever run. A pass makes only operators that `registry` has.
+void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled = {});
+
+}  // namespace scull

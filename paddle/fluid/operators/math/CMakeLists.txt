@@ -1,0 +1,10 @@
+add_library(scull_simd INTERFACE)
+target_link_libraries(scull_simd INTERFACE hwy::hwy)
+
+math_library(jit_kernel_helper)
+math_library(activation_functions SIMD jit/activation_kernels.cc)
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -1,0 +1,8 @@
+cc_library(test_arrays SRCS array.cc encoding.cc DEPS tensor)
+
+# An object library, because it needs the variants of whichever harness it goes into.
+add_library(test_harness OBJECT device.cc)
+target_link_libraries(test_harness PUBLIC test_arrays GTest::gtest)
+cc_library(cpu_test_harness SRCS cpu_variants.cc $<TARGET_OBJECTS:test_harness>
+           DEPS test_harness GTest::gtest_main)
+include(gpu_harness.cmake OPTIONAL)
