@@ -15,6 +15,15 @@ include(cmake/scull.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(paddle/fluid)
+foreach(folder tools/cli examples)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(WITH_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 
 if(WITH_TESTING)
   enable_testing()

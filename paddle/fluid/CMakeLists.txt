@@ -1,3 +1,5 @@
-add_subdirectory(platform)
-add_subdirectory(framework)
-add_subdirectory(operators)
+foreach(folder platform platform/dynload framework framework/io operators inference)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

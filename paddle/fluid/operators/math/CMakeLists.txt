@@ -3,6 +3,7 @@ target_link_libraries(scull_simd INTERFACE hwy::hwy)
 
 math_library(jit_kernel_helper)
 math_library(activation_functions SIMD jit/activation_kernels.cc)
+cc_library(batch_schedule SRCS detail/batch_schedule.cc DEPS tensor)
 
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part IN LISTS parts)
