@@ -1,0 +1,1 @@
+op_library(crf_decoding_op DEPS crf_decoding)
