@@ -1,0 +1,11 @@
+add_custom_command(
+  OUTPUT framework.pb.cc framework.pb.h
+  COMMAND protobuf::protoc --proto_path=${SCULL_ROOT} --cpp_out=${PROJECT_BINARY_DIR}
+          ${CMAKE_CURRENT_SOURCE_DIR}/framework.proto
+  DEPENDS framework.proto)
+
+cc_library(model_reader
+           SRCS model_reader.cc model_files.cc input_file.cc program_graph.cc program_blocks.cc
+                program_attributes.cc program_types.cc tensor_record.cc framework.pb.cc
+           DEPS graph
+           PRIVATE_DEPS protobuf::libprotobuf-lite)

@@ -1,0 +1,59 @@
+#include "paddle/fluid/framework/io/model_reader.h"
+
+#include <google/protobuf/arena.h>
+
+#include <limits>
+
+#include "paddle/fluid/framework/io/input_file.h"
+#include "paddle/fluid/framework/io/model_files.h"
+#include "paddle/fluid/framework/io/program_graph.h"
+#include "paddle/fluid/framework/io/tensor_record.h"
+
+namespace scull {
+namespace {
+
+io::ProgramGraph ReadProgram(const std::filesystem::path& path) {
+  google::protobuf::Arena arena;
+  auto* program = google::protobuf::Arena::CreateMessage<proto::Program>(&arena);
+  io::InputFile file(path);
+  SCULL_ENFORCE(file.remaining() <= std::numeric_limits<int>::max() &&
+                    program->ParseFromString(file.ReadBytes(file.remaining(), "the program")) &&
+                    program->blocks_size() > 0,
+                "{} is not a Paddle program, or is damaged", file.name());
+  try {
+    return io::ToGraph(*program);
+  } catch (const Error& error) {
+    Fail(error.code(), "{}: {}", file.name(), error.what());
+  }
+}
+
+// Reads a file that holds exactly these parameters, in this order.
+void ReadWeights(const std::filesystem::path& path, std::span<const ValueId> parameters,
+                 Graph& graph) {
+  io::InputFile file(path);
+  for (const ValueId parameter : parameters) io::ReadParameter(file, graph.values[parameter]);
+  SCULL_ENFORCE(file.remaining() == 0,
+                "{} is too long: {} bytes are left after the last parameter, {}", file.name(),
+                file.remaining(), graph.values[parameters.back()].name);
+}
+
+}  // namespace
+
+Graph ReadModel(const std::string& path) {
+  const std::filesystem::path program = io::FindProgram(path);
+  auto [graph, parameters] = ReadProgram(program);
+  if (parameters.empty()) return std::move(graph);
+
+  std::vector<std::string> names;
+  for (const ValueId parameter : parameters) names.push_back(graph.values[parameter].name);
+  if (const auto combined = io::FindCombinedWeights(program, names)) {
+    ReadWeights(*combined, parameters, graph);
+  } else {
+    for (size_t i = 0; i < names.size(); ++i) {
+      ReadWeights(io::ParameterFile(program, names[i]), std::span(parameters).subspan(i, 1), graph);
+    }
+  }
+  return std::move(graph);
+}
+
+}  // namespace scull

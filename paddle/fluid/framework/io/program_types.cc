@@ -1,0 +1,55 @@
+#include "paddle/fluid/framework/io/program_types.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace scull::io {
+namespace {
+
+using Container = proto::VariableType;
+
+constexpr std::pair<int, DataType> kElementCodes[] = {
+    {0, DataType::kBool},     {1, DataType::kInt16},   {2, DataType::kInt32},
+    {3, DataType::kInt64},    {4, DataType::kFloat16}, {5, DataType::kFloat32},
+    {6, DataType::kFloat64},  {20, DataType::kUint8},  {21, DataType::kInt8},
+    {22, DataType::kBFloat16}};
+
+void Declare(ValueKind kind, const proto::TensorType& type, int lod_levels, Value& value) {
+  const std::optional<DataType> dtype = ElementType(type);
+  if (!dtype || type.dims_size() > Shape::kMaxRank) return;
+  value.kind = kind;
+  value.dtype = *dtype;
+  value.shape = Shape(std::span(type.dims().data(), type.dims().size()));
+  value.lod_levels = std::clamp(lod_levels, 0, Lod::kMaxLevels);
+}
+
+}  // namespace
+
+std::optional<DataType> ElementType(const proto::TensorType& type) {
+  for (const auto& [code, dtype] : kElementCodes) {
+    if (code == type.element()) return dtype;
+  }
+  return std::nullopt;
+}
+
+Value DeclaredValue(const proto::Variable& variable) {
+  Value value{.name = variable.name(), .kind = ValueKind::kOther};
+  const proto::VariableType& type = variable.type();
+  if (type.container() == Container::LOD_TENSOR) {
+    Declare(ValueKind::kTensor, type.lod_tensor().tensor(), type.lod_tensor().lod_levels(), value);
+  } else if (type.container() == Container::SELECTED_ROWS) {
+    Declare(ValueKind::kSelectedRows, type.selected_rows(), 0, value);
+  } else if (type.container() == Container::LOD_TENSOR_ARRAY) {
+    Declare(ValueKind::kTensorArray, type.tensor_array().tensor(), type.tensor_array().lod_levels(),
+            value);
+  }
+  return value;
+}
+
+bool IsStored(const proto::Variable& variable) {
+  const int container = variable.type().container();
+  return variable.persistable() && container != Container::FEED_MINIBATCH &&
+         container != Container::FETCH_LIST && container != Container::RAW;
+}
+
+}  // namespace scull::io
