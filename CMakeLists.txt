@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(scull VERSION 0.1.0 LANGUAGES CXX)
 
+option(WITH_GPU "Build the CUDA back end" OFF)
+option(WITH_ROCM_PLATFORM "Build the HIP back end" OFF)
+option(WITH_GPU_EMULATION "Build the GPU kernels for an emulator that runs on the CPU" OFF)
 option(WITH_TESTING "Build the tests" OFF)
 option(WITH_BENCHMARKS "Build the functor benchmarks" OFF)
 option(SCULL_WERROR "Treat warnings as errors" OFF)

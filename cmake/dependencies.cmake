@@ -12,6 +12,15 @@ find_package(nlohmann_json 3 REQUIRED)
 # libzip's own CMake package fails unless its command-line tools are installed too.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
+if(WITH_GPU)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
+elseif(WITH_ROCM_PLATFORM)
+  include(${CMAKE_CURRENT_LIST_DIR}/hip.cmake)
+elseif(WITH_GPU_EMULATION)
+  set(Boost_USE_STATIC_LIBS ON)
+  find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context)
+endif()
+
 if(WITH_TESTING)
   find_package(GTest REQUIRED)
 endif()

@@ -8,4 +8,5 @@ cc_library(thread_pool SRCS thread_pool.cc DEPS enforce Threads::Threads)
 cc_library(profiler SRCS profiler.cc)
 cc_library(device_context SRCS device_context.cc cpu_context.cc
            DEPS allocator cpu_info thread_pool)
+add_subdirectory(gpu)
 cc_library(device_context_manager SRCS device_context_manager.cc DEPS device_context)

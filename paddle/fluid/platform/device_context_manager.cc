@@ -1,5 +1,8 @@
 #include "paddle/fluid/platform/device_context_manager.h"
 
+#include "paddle/fluid/platform/build_config.h"
+#include "paddle/fluid/platform/gpu/gpu_context.h"
+
 namespace scull {
 
 const DeviceContext& DeviceContextManager::Get(Place place) {
@@ -12,9 +15,13 @@ const DeviceContext& DeviceContextManager::Get(Place place) {
 
 std::unique_ptr<DeviceContext> DeviceContextManager::Create(Place place) const {
   if (place.is_cpu()) return std::make_unique<CpuContext>(cpu_options_);
+#if SCULL_WITH_GPU
+  return std::make_unique<GpuContext>(place.index());
+#else
   Fail(ErrorCode::kUnavailable,
        "cannot use {}: this build of scull has no GPU back end; build the cuda or hip preset",
        place);
+#endif
 }
 
 }  // namespace scull

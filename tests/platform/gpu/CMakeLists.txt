@@ -1,0 +1,1 @@
+nv_test(gpu_device_test SRCS device_test.cu DEPS device_context)
