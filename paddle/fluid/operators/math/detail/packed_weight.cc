@@ -1,0 +1,93 @@
+#include "paddle/fluid/operators/math/detail/packed_weight.h"
+
+#include <algorithm>
+
+#include "paddle/fluid/operators/math/jit/gemm_kernels.h"
+#include "paddle/fluid/platform/integer_math.h"
+
+namespace scull::math::detail {
+namespace {
+
+// On a GPU, 16 bytes.
+int64_t LanesOf(const DeviceContext& context, DataType dtype) {
+  int64_t lanes = 16 / SizeOf(dtype);
+  if (context.place().is_cpu()) {
+    VisitFloat(dtype, [&]<typename T>() {
+      lanes = jit::Get<jit::GemmKernels<T>>(static_cast<const CpuContext&>(context)).lanes;
+    });
+  }
+  return lanes;
+}
+
+// Panels a multiple of 1 KiB apart would compete for the same few cache sets.
+int64_t PanelStride(int64_t depth, int64_t lanes, DataType dtype) {
+  const bool aliases = depth * lanes * SizeOf(dtype) % 1024 == 0;
+  return depth * lanes + (aliases ? std::max(lanes, 64 / SizeOf(dtype)) : 0);
+}
+
+// Fills a panel from `count` columns of the source, or if `transpose` rows, starting at `first`.
+template <typename T>
+void PackPanel(Matrix<const T> source, bool transpose, int64_t first, int64_t count,
+               Matrix<T> panel) {
+  if (count < panel.columns) std::fill_n(panel.data, panel.rows * panel.columns, T{0});
+  for (int64_t k = 0; k < panel.rows; ++k) {
+    if (transpose) {
+      for (int64_t lane = 0; lane < count; ++lane) panel[k][lane] = source[first + lane][k];
+    } else {
+      std::copy_n(source[k] + first, count, panel[k]);
+    }
+  }
+}
+
+}  // namespace
+
+void PackedWeight::Pack(const DeviceContext& context, const Tensor& source,
+                        const Options& options) {
+  const DataType dtype = source.dtype();
+  lanes_ = LanesOf(context, dtype);
+  depth_ = options.transpose ? source.columns() : source.rows();
+  width_ = (options.transpose ? source.rows() : source.columns()) / options.groups;
+  padded_width_ = RoundUp(width_, lanes_);
+
+  if (context.place().is_gpu()) {
+    storage_.Resize(context, dtype, {depth_, options.groups * padded_width_});
+    if (padded_width_ != width_) {
+      Scratch scratch(context);
+      const std::span<std::byte> zeros = scratch.TakeHost<std::byte>(storage_.bytes());
+      std::fill(zeros.begin(), zeros.end(), std::byte{0});
+      context.Copy(
+          {storage_.raw_data(), context.place(), zeros.data(), Place::Cpu(), storage_.bytes()});
+    }
+    for (int64_t group = 0; group < options.groups; ++group) {
+      Tensor part = storage_.Columns(group * padded_width_, width_);
+      source.Reshape({depth_, source.columns()})
+          .Columns(group * width_, width_)
+          .CopyTo(context, context.place(), &part);
+    }
+    return;
+  }
+
+  const int64_t group_panels = padded_width_ / lanes_;
+  storage_.Resize(context, dtype,
+                  {options.groups * group_panels, PanelStride(depth_, lanes_, dtype)});
+  VisitFloat(dtype, [&]<typename T>() {
+    const auto& cpu = static_cast<const CpuContext&>(context);
+    cpu.ParallelFor(storage_.rows(), 2 * depth_ * lanes_, [&](int64_t begin, int64_t end) {
+      for (int64_t panel = begin; panel < end; ++panel) {
+        const int64_t column = panel % group_panels * lanes_;
+        PackPanel(source.matrix<T>(), options.transpose, panel / group_panels * width_ + column,
+                  std::min(lanes_, width_ - column),
+                  {storage_.matrix<T>()[panel], depth_, lanes_, lanes_});
+      }
+    });
+  });
+}
+
+void PackedWeight::CheckPackedFor(const DeviceContext& context, const char* functor) const {
+  SCULL_ENFORCE(
+      storage_.place() == context.place() && lanes_ == LanesOf(context, dtype()),
+      "{}: the weights were packed for another device or instruction set than this context's",
+      functor);
+}
+
+}  // namespace scull::math::detail

@@ -1,0 +1,80 @@
+// Internal: a weight matrix in the form that a device multiplies fastest. The library is `gemm`.
+#pragma once
+
+#include <cstdint>
+
+#include "paddle/fluid/framework/tensor.h"
+
+namespace scull::math::detail {
+
+// A matrix cut into panels one vector wide, each stored as [depth][lanes]. A register tile takes
+// any run of neighbouring panels, so one packing serves tiles of every shape.
+template <typename T>
+struct Panels {
+  T* data = nullptr;
+  int64_t depth = 0;
+  int64_t stride = 0;  // from one panel to the next
+
+  Panels From(int64_t panel) const { return {data + panel * stride, depth, stride}; }
+};
+
+// The right operand of products, on one device. Its columns form equal groups, such as a recurrent
+// cell's gates, and zeros pad each group to whole vectors. The CPU keeps it as Panels for one
+// instruction set, a GPU as a row-major matrix. A matrix of one row, such as a bias, is a plain
+// array on both.
+class PackedWeight {
+ public:
+  struct Options {
+    int64_t groups = 1;
+    bool transpose = false;  // pack the source's transpose; on the CPU only
+  };
+
+  PackedWeight() = default;
+  // One that takes its memory from `allocator`, for the length of a call.
+  explicit PackedWeight(Allocator& allocator) : storage_(allocator) {}
+
+  // `source` is float32 or float64, on the host or the context's device. Packing a source of the
+  // same shape again allocates nothing.
+  void Pack(const DeviceContext& context, const Tensor& source, const Options& options);
+  void Pack(const DeviceContext& context, const Tensor& source) {
+    Pack(context, source, Options());
+  }
+  // For an optional weight: an undefined source leaves this undefined.
+  void PackIfDefined(const DeviceContext& context, const Tensor& source, const Options& options) {
+    if (source.defined()) return Pack(context, source, options);
+    *this = {};
+  }
+
+  bool defined() const { return storage_.defined(); }
+  DataType dtype() const { return storage_.dtype(); }
+  int64_t depth() const { return depth_; }
+  // Of one group, without and with its padding.
+  int64_t width() const { return width_; }
+  int64_t padded_width() const { return padded_width_; }
+
+  // Throws, naming `functor`, unless this was packed for the context's device and vector width.
+  void CheckPackedFor(const DeviceContext& context, const char* functor) const;
+
+  template <typename T>
+  Panels<const T> panels() const {
+    return {storage_.data<T>(), depth_, storage_.columns()};
+  }
+  template <typename T>
+  Matrix<const T> matrix() const {
+    return storage_.matrix<T>();
+  }
+  // Null if nothing was packed.
+  template <typename T>
+  const T* row() const {
+    return defined() ? storage_.data<T>() : nullptr;
+  }
+
+ private:
+  Tensor storage_;
+  int64_t lanes_ = 0;
+  int64_t depth_ = 0;
+  int64_t width_ = 0;
+  int64_t padded_width_ = 0;
+};
+
+}  // namespace scull::math::detail

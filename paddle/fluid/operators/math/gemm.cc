@@ -1,0 +1,112 @@
+#include "paddle/fluid/operators/math/detail/gemm.h"
+
+#include <algorithm>
+
+#include "paddle/fluid/operators/math/detail/matmul.h"
+#include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/platform/integer_math.h"
+
+namespace scull::math::detail {
+namespace {
+
+// Blocks are a multiple of this many panels, which the common tile widths divide.
+constexpr int64_t kPanelStep = 6;
+
+template <typename T>
+jit::Product<T> Part(jit::Product<T> product, int64_t lanes, int64_t row, int64_t row_end,
+                     int64_t panel, int64_t panel_end) {
+  const int64_t column = panel * lanes;
+  const int64_t columns = std::min(panel_end * lanes, product.c.columns) - column;
+  if (product.a_rows != nullptr) {
+    product.a_rows += row;
+  } else {
+    product.a = product.a.Rows(row, row_end - row);
+  }
+  product.b = product.b.From(panel);
+  product.c = product.c.Rows(row, row_end - row).Columns(column, columns);
+  if (product.addend.data != nullptr) product.addend.data = product.addend[row] + column;
+  return product;
+}
+
+// Copies blocks that fit in the first-level cache.
+template <typename T>
+void Transpose(const CpuContext& context, Matrix<const T> from, Matrix<T> to) {
+  constexpr int64_t kBlock = 16;
+  context.ParallelFor(
+      CeilDiv(from.rows, kBlock), 2 * kBlock * from.columns, [&](int64_t begin, int64_t end) {
+        for (int64_t first = begin * kBlock; first < end * kBlock; first += kBlock) {
+          const int64_t last = std::min(first + kBlock, from.rows);
+          for (int64_t column = 0; column < from.columns; ++column) {
+            for (int64_t row = first; row < last; ++row) to[column][row] = from[row][column];
+          }
+        }
+      });
+}
+
+}  // namespace
+
+template <typename T>
+void Gemm(const CpuContext& context, const jit::Product<T>& product, bool threaded) {
+  const auto& kernels = jit::Get<jit::GemmKernels<T>>(context);
+  const Matrix<T> c = product.c;
+  if (c.rows == 0 || c.columns == 0) return;
+  const int threads =
+      threaded ? context.ThreadsFor(GemmCost(c.rows, c.columns, product.b.depth)) : 1;
+
+  // Each tile of rows streams a block of b, which should stay in the second-level cache.
+  const int64_t bytes =
+      c.columns * std::min(product.b.depth, jit::kBlockDepth) * int64_t{sizeof(T)};
+  const int64_t block_bytes = L2CacheBytes() / 2;
+  if (threads == 1 && bytes <= block_bytes) return kernels.multiply(product);
+  int64_t column_parts = std::max<int64_t>(1, CeilDiv(bytes, block_bytes));
+
+  // Few rows are shared out by columns, so that each core keeps its own part of b between calls.
+  const int64_t panels = CeilDiv(c.columns, kernels.lanes);
+  const int64_t tiles = CeilDiv(c.rows, kernels.tile_rows);
+  const bool by_columns = tiles < 4 * threads && panels >= threads;
+  if (by_columns) column_parts = RoundUp(column_parts, threads);
+  const int64_t row_parts = by_columns || threads == 1 ? 1 : std::min<int64_t>(tiles, 4 * threads);
+  const int64_t panel_step = by_columns && threads > 1 ? 1 : kPanelStep;
+
+  const auto row = [&](int64_t part) {
+    return std::min(c.rows, PartStart(tiles, row_parts, part) * kernels.tile_rows);
+  };
+  const auto panel = [&](int64_t part) {
+    return std::min(panels,
+                    PartStart(CeilDiv(panels, panel_step), column_parts, part) * panel_step);
+  };
+  const auto multiply = [&](int64_t task, int /*thread*/) {
+    const int64_t i = task % row_parts;
+    const int64_t j = task / row_parts;
+    if (panel(j) == panel(j + 1)) return;
+    kernels.multiply(Part(product, kernels.lanes, row(i), row(i + 1), panel(j), panel(j + 1)));
+  };
+  if (threads > 1) return context.RunTasks(row_parts * column_parts, multiply);
+  for (int64_t task = 0; task < column_parts; ++task) multiply(task, 0);
+}
+
+template <typename T>
+void Matmul(const CpuContext& context, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
+            MatmulOptions options) {
+  Scratch scratch(context);
+  if (options.transpose_a) {
+    const Matrix<T> transposed = TakeMatrix<T>(scratch, a.columns, a.rows);
+    Transpose(context, a, transposed);
+    a = transposed;
+  }
+  PackedWeight packed(scratch.allocator());
+  packed.Pack(context,
+              Tensor::Borrow(const_cast<T*>(b.data), kDataTypeOf<T>, {b.rows, b.columns},
+                             Place::Cpu(), b.stride),
+              {.transpose = options.transpose_b});
+  Gemm<T>(context, {a, packed.panels<T>(), c, options.accumulate ? c : Matrix<T>()});
+}
+
+template void Gemm(const CpuContext&, const jit::Product<float>&, bool);
+template void Gemm(const CpuContext&, const jit::Product<double>&, bool);
+template void Matmul(const CpuContext&, Matrix<const float>, Matrix<const float>, Matrix<float>,
+                     MatmulOptions);
+template void Matmul(const CpuContext&, Matrix<const double>, Matrix<const double>, Matrix<double>,
+                     MatmulOptions);
+
+}  // namespace scull::math::detail
