@@ -1,5 +1,5 @@
 add_subdirectory(harness)
-foreach(folder platform platform/gpu cmake framework/io framework operators/math inference tools)
+foreach(folder platform platform/dynload platform/gpu cmake framework/io framework operators/math inference tools)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

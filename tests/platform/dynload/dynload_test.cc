@@ -1,0 +1,68 @@
+#include <chrono>
+#include <filesystem>
+#include <thread>
+#include <vector>
+
+#include "paddle/fluid/platform/dynload/openblas.h"
+#include "tests/harness/device.h"
+
+namespace scull::test {
+namespace {
+
+using dynload::OpenBlas;
+using dynload::SharedLibrary;
+
+struct Absent {
+  static constexpr const char* kName = "Absent";
+  static Absent Load() { return {SharedLibrary({"libabsent.so.2", "libabsent.so.1"}).file()}; }
+
+  std::string description;
+};
+
+int64_t CountThreads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+TEST(Dynload, AnAbsentLibraryHasAStatusAndFailsOnlyWhenRequired) {
+  const dynload::LibraryStatus status = dynload::Status<Absent>();
+  EXPECT_FALSE(status.available);
+  EXPECT_NE(status.detail.find("libabsent.so.1"), std::string::npos);
+  ExpectError({"cannot use Absent", "libabsent.so.2", "libabsent.so.1"},
+              [] { dynload::Require<Absent>(); });
+}
+
+TEST(Dynload, OpensTheFirstFileThatLoadsAndNamesAMissingSymbol) {
+  const SharedLibrary library({"libabsent.so.1", SERIAL_OPENBLAS});
+  EXPECT_EQ(library.file(), SERIAL_OPENBLAS);
+  EXPECT_TRUE(SharedLibrary({SERIAL_OPENBLAS}).was_open());
+  void (*function)() = nullptr;
+  ExpectError({"lacks cblas_sgemm"}, [&] { library.Bind("cblas_sgemm", &function); });
+}
+
+TEST(Dynload, RejectsTheSerialOpenBlas) {
+  ExpectError({"is the serial build", "install the pthread build"},
+              [] { OpenBlas::From(SharedLibrary({SERIAL_OPENBLAS})); });
+}
+
+TEST(Dynload, OpenBlasWorksAndKeepsNoThreads) {
+  std::thread([] {}).join();  // a sanitizer starts a thread of its own beside the first one
+  const int64_t before = CountThreads();
+  ASSERT_TRUE(dynload::Status<OpenBlas>().available) << dynload::Status<OpenBlas>().detail;
+
+  constexpr int kSize = 256;  // enough for OpenBLAS to want threads
+  const std::vector<float> ones(size_t{kSize} * kSize, 1);
+  std::vector<float> product(ones.size());
+  dynload::Require<OpenBlas>().float32.gemm(
+      dynload::cblas::kRowMajor, dynload::cblas::kNoTranspose, dynload::cblas::kNoTranspose, kSize,
+      kSize, kSize, 1, ones.data(), kSize, ones.data(), kSize, 0, product.data(), kSize);
+  EXPECT_EQ(product.back(), kSize);
+
+  // A thread stays listed for a moment after it has been joined.
+  for (int wait = 0; wait < 1000 && CountThreads() > before; ++wait) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_LE(CountThreads(), before);
+}
+
+}  // namespace
+}  // namespace scull::test
