@@ -1,1 +1,2 @@
 functor_test(crf_decoding)
+functor_test(softmax)

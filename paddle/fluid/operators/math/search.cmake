@@ -1,1 +1,2 @@
 math_library(crf_decoding SIMD jit/crf_decoding_kernels.cc)
+math_library(softmax SIMD jit/softmax_kernels.cc)

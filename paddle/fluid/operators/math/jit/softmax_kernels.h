@@ -1,0 +1,51 @@
+// Internal.
+#pragma once
+
+#include <cstdint>
+
+#include "paddle/fluid/operators/math/jit_kernel_helper.h"
+
+namespace scull::math::jit {
+
+// The most columns that down_columns takes at once.
+inline constexpr int64_t kSoftmaxStrip = 512;
+
+// Arrays of one layout. `out` may be either input.
+template <typename T>
+struct SoftmaxArrays {
+  const T* in;  // x, or for a gradient y
+  const T* dy;  // null but for a gradient
+  T* out;
+
+  SoftmaxArrays operator+(int64_t offset) const {
+    return {in + offset, dy != nullptr ? dy + offset : nullptr, out + offset};
+  }
+};
+
+// A part of a row: its maximum, at least the lowest finite number, and the sum of e^(x - max).
+struct SoftmaxMoments {
+  double max;
+  double sum;
+};
+
+template <typename T>
+struct SoftmaxKernels {
+  struct Pass {
+    // Each packed row is a line.
+    void (*along_rows)(bool log, SoftmaxArrays<T> arrays, int64_t rows, int64_t columns);
+    // Each column is a line.
+    void (*down_columns)(bool log, SoftmaxArrays<T> arrays, int64_t rows, int64_t columns,
+                         int64_t stride);
+  };
+  Pass forward;
+  Pass backward;
+
+  // The forward pass over a part of a row, before and after the whole row's moments are known.
+  SoftmaxMoments (*begin_part)(bool log, SoftmaxArrays<T> arrays, int64_t count);
+  void (*finish_part)(bool log, SoftmaxArrays<T> arrays, int64_t count, SoftmaxMoments part,
+                      SoftmaxMoments row);
+
+  static const SoftmaxKernels& For(Isa isa);
+};
+
+}  // namespace scull::math::jit
