@@ -1,2 +1,3 @@
 functor_test(crf_decoding)
 functor_test(softmax)
+functor_test(beam_search)
