@@ -1,0 +1,3 @@
+functor_test(concat_and_split)
+functor_test(elementwise)
+functor_test(embedding)
