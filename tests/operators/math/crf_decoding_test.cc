@@ -77,12 +77,22 @@ TEST(CrfDecoding, MatchesReferenceAtEveryTileWidth) {
   for (const DataType dtype : kFloatTypes) {
     for (const int64_t tags : {1, 4, 8, 9, 19, 32, 40, 57, 131, 300}) {
       SCOPED_TRACE(tags);
-      const Array emission = Eighths(random.Ragged(dtype, {0, 1, 2 + 400 / tags, 0, 5, 0}, tags));
+      const Array emission = Eighths(random.Ragged(dtype, {0, 1, 2 + 1100 / tags, 0, 5, 0}, tags));
       const Array transition = Eighths(random.Values(dtype, {tags + 2, tags}));
       ExpectPath(emission, transition, Reference(emission, transition));
     }
   }
 }
+
+#ifdef SCULL_TEST_GPU
+TEST(CrfDecoding, TakesMoreTagsThanFitIntoSharedMemory) {
+  constexpr int64_t kTags = 2050;
+  Random random;
+  const Array emission = Eighths(random.Ragged(DataType::kFloat64, {2}, kTags, -99, 99));
+  const Array transition = Eighths(random.Values(DataType::kFloat64, {kTags + 2, kTags}, -99, 99));
+  ExpectPath(emission, transition, Reference(emission, transition));
+}
+#endif
 
 TEST(CrfDecoding, TakesABatchWithNoRows) {
   for (const Lod& lod : {Lod{{0}}, Lod{{0, 0, 0}}}) {

@@ -101,6 +101,10 @@ TEST(Softmax, StaysAccurateOnVeryLongLines) {
   }
 }
 
+TEST(Softmax, TakesManyRowsThatAreTooWideForRegisters) {
+  ExpectForward(Random().Values(DataType::kFloat32, {8, 16400}), 2);
+}
+
 TEST(Softmax, MasksMinusInfinityAndSpreadsNanOverItsLineOnly) {
   Random random;
   for (const Shape& shape : {Shape{5, 3}, Shape{5, 70}, Shape{5, 9000}, Shape{1, 9, 21}}) {

@@ -11,8 +11,8 @@
 namespace scull::math {
 namespace {
 
+using detail::SoftmaxArrays;
 using detail::SoftmaxLines;
-using jit::SoftmaxArrays;
 using jit::SoftmaxMoments;
 template <typename T>
 using Pass = typename jit::SoftmaxKernels<T>::Pass;

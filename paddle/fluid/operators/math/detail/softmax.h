@@ -13,6 +13,18 @@ struct SoftmaxLines {
   int64_t inner;
 };
 
+// Arrays of one layout. `out` may be either input.
+template <typename T>
+struct SoftmaxArrays {
+  const T* in;  // x, or for a gradient y
+  const T* dy;  // null but for a gradient
+  T* out;
+
+  SoftmaxArrays operator+(int64_t offset) const {
+    return {in + offset, dy != nullptr ? dy + offset : nullptr, out + offset};
+  }
+};
+
 void Softmax(const CpuContext& context, SoftmaxLines lines, bool log, const Tensor& x, Tensor* y);
 void Softmax(const GpuContext& context, SoftmaxLines lines, bool log, const Tensor& x, Tensor* y);
 

@@ -3,24 +3,15 @@
 
 #include <cstdint>
 
+#include "paddle/fluid/operators/math/detail/softmax.h"
 #include "paddle/fluid/operators/math/jit_kernel_helper.h"
 
 namespace scull::math::jit {
 
+using detail::SoftmaxArrays;
+
 // The most columns that down_columns takes at once.
 inline constexpr int64_t kSoftmaxStrip = 512;
-
-// Arrays of one layout. `out` may be either input.
-template <typename T>
-struct SoftmaxArrays {
-  const T* in;  // x, or for a gradient y
-  const T* dy;  // null but for a gradient
-  T* out;
-
-  SoftmaxArrays operator+(int64_t offset) const {
-    return {in + offset, dy != nullptr ? dy + offset : nullptr, out + offset};
-  }
-};
 
 // A part of a row: its maximum, at least the lowest finite number, and the sum of e^(x - max).
 struct SoftmaxMoments {
