@@ -1,0 +1,115 @@
+#include <filesystem>
+
+#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/read_error.h"
+
+namespace scull::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Byte order puts w_10 before w_2, and an upper-case name before both.
+const std::map<std::string, float> kWeights = {{"w_2", 2}, {"w_10", 10}, {"Z/bias", -1}};
+
+ModelWriter WithWeights(const std::map<std::string, float>& weights) {
+  ModelWriter writer;
+  writer.Input("x", DataType::kFloat32, {-1});
+  for (const auto& [name, value] : weights) writer.Parameter(name, TensorOf<float>({1}, {value}));
+  writer.Output("x");
+  return writer;
+}
+
+std::map<std::string, float> ReadWeights(const std::string& path) {
+  std::map<std::string, float> weights;
+  for (const Value& value : ReadModel(path).values) {
+    if (value.constant.defined()) weights[value.name] = value.constant.values<float>()[0];
+  }
+  return weights;
+}
+
+class ModelFilesTest : public testing::Test {
+ protected:
+  std::string Save(FileLayout layout) { return WithWeights(kWeights).Save(folder_.path(), layout); }
+
+  const TemporaryFolder folder_;
+};
+
+TEST_F(ModelFilesTest, ReadsAFilePerParameter) {
+  EXPECT_EQ(ReadWeights(Save(FileLayout::kSeparate)), kWeights);
+  EXPECT_EQ(ReadWeights(folder_ / "__model__"), kWeights);
+}
+
+TEST_F(ModelFilesTest, ReadsACombinedFileOfAnyName) {
+  EXPECT_EQ(ReadWeights(Save(FileLayout::kCombined)), kWeights);
+  fs::rename(folder_ / "__params__", folder_ / "params");
+  EXPECT_EQ(ReadWeights(folder_.path()), kWeights);
+
+  fs::rename(folder_ / "params", folder_ / "net.weights");
+  fs::rename(folder_ / "__model__", folder_ / "net.graph");
+  WriteFile(folder_ / "README", "\nNot a part of the model.");
+  EXPECT_EQ(ReadWeights(folder_.path()), kWeights);
+  EXPECT_EQ(ReadWeights(folder_ / "net.graph"), kWeights);
+
+  fs::copy(folder_ / "net.weights", folder_ / "old.weights");
+  EXPECT_THAT(ReadError(folder_.path()), Mentions("net.weights, old.weights"));
+}
+
+TEST_F(ModelFilesTest, TakesAFolderAFileOrAPrefix) {
+  Save(FileLayout::kPrefix);
+  WriteFile(folder_ / "config.json", "{}");
+  for (const char* name : {"", "inference", "inference.pdmodel"}) {
+    EXPECT_EQ(ReadWeights(folder_ / name), kWeights) << name;
+  }
+}
+
+TEST_F(ModelFilesTest, NeedsNoWeightsFileWithoutParameters) {
+  EXPECT_TRUE(ReadWeights(WithWeights({}).Save(folder_ / "a", FileLayout::kPrefix)).empty());
+  EXPECT_TRUE(ReadWeights(WithWeights({}).Save(folder_ / "b", FileLayout::kCombined)).empty());
+}
+
+TEST_F(ModelFilesTest, DoesNotTakeAParameterForTheCombinedFile) {
+  const std::map<std::string, float> weights = {{"params", 1}, {"w", 2}};
+  EXPECT_EQ(ReadWeights(WithWeights(weights).Save(folder_.path(), FileLayout::kSeparate)), weights);
+}
+
+TEST_F(ModelFilesTest, ListsSeveralModels) {
+  Save(FileLayout::kPrefix);
+  fs::copy(folder_ / "inference.pdmodel", folder_ / "other.pdmodel");
+  EXPECT_THAT(ReadError(folder_.path()), Mentions("several", "inference.pdmodel, other.pdmodel"));
+}
+
+TEST_F(ModelFilesTest, RefusesPirUnlessAProgramDescIsBesideIt) {
+  WriteFile(folder_ / "inference.json", R"({"base_code":{"magic":"pir"}})");
+  for (const char* name : {"", "inference", "inference.json"}) {
+    EXPECT_THAT(ReadError(folder_ / name), Mentions("inference.json", "PIR", "not supported"));
+  }
+  EXPECT_EQ(ReadWeights(Save(FileLayout::kPrefix)), kWeights);
+}
+
+TEST_F(ModelFilesTest, NamesWhatIsMissing) {
+  EXPECT_THAT(ReadError(folder_ / "absent"), Mentions("cannot find", folder_ / "absent"));
+  EXPECT_THAT(ReadError(folder_.path()), Mentions(folder_.path(), "holds no model"));
+
+  for (const auto& [layout, file] :
+       {std::pair(FileLayout::kSeparate, "w_2"), std::pair(FileLayout::kCombined, "__params__"),
+        std::pair(FileLayout::kPrefix, "inference.pdiparams")}) {
+    const TemporaryFolder model;
+    WithWeights(kWeights).Save(model.path(), layout);
+    fs::remove(model / file);
+    EXPECT_THAT(ReadError(model.path()), Mentions(model / file));
+  }
+}
+
+TEST_F(ModelFilesTest, KeepsNamesInsideTheFolder) {
+  const std::string record = TensorRecord(TensorOf<float>({1}, {1}));
+  WriteFile(folder_ / "outside", record);
+  WriteFile(folder_ / "model/w", record);
+  for (const std::string& name :
+       {std::string("../outside"), folder_ / "outside", std::string("w\0x", 3), std::string()}) {
+    WriteFile(folder_ / "model/__model__", WithWeights({{"w", 1}, {name, 1}}).Program());
+    EXPECT_THAT(ReadError(folder_ / "model"), Mentions("inside the model's folder")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace scull::test
