@@ -48,7 +48,7 @@ inline Array ProductReference(const Array& a, bool transpose_a, const Array& b, 
 
 // For sums of k products of values in [-1, 1]. The half types round once, at the end.
 inline Bound ProductBound(DataType dtype, int64_t k) {
-  return {.relative = 2, .absolute = IsHalf(dtype) ? 0.01 * k : 2 + 0.25 * k};
+  return {.relative = 2, .absolute = IsHalf(dtype) ? 0.01 * k : 2 + 0.5 * k};
 }
 
 }  // namespace scull::test

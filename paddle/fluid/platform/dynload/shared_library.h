@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "paddle/fluid/platform/dynload/libraries.h"
 #include "paddle/fluid/platform/enforce.h"
 
 namespace scull::dynload {
@@ -33,12 +34,6 @@ class SharedLibrary {
   void* handle_ = nullptr;
   std::string file_;
   bool was_open_ = false;
-};
-
-struct LibraryStatus {
-  std::string name;
-  bool available = false;
-  std::string detail;  // its file and version, or why it cannot be used
 };
 
 // The outcome of the one attempt to load a table of functions. `Api` has a `kName`, a `description`

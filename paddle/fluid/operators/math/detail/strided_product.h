@@ -13,7 +13,7 @@ struct MatrixBatch {
   Void* data = nullptr;
   int64_t stride = 0;
   int64_t batch_stride = 0;
-  bool transposed = false;  // only for a factor
+  bool transposed = false;  // of a result, only for the GPU's own kernels
 
   // From one row of op(matrix) to the next, and from one column to the next.
   constexpr int64_t row_step() const { return transposed ? 1 : stride; }
@@ -46,6 +46,11 @@ struct StridedProduct {
 
   bool empty() const { return batch == 0 || m == 0 || n == 0; }
   bool only_scales() const { return k == 0 || alpha == 0; }
+
+  // The same work as c' = b' a'.
+  StridedProduct Transposed() const {
+    return {dtype, n, m, k, b.Transposed(), a.Transposed(), c.Transposed(), batch, alpha, beta};
+  }
 };
 
 // Unchecked. The CPU's is in the library `blas`, and the GPU's in `gemm`.

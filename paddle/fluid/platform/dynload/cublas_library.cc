@@ -1,0 +1,23 @@
+// The real cuBLAS.
+#include "paddle/fluid/platform/dynload/cublas.h"
+
+namespace scull::dynload {
+
+const char* const GpuBlas::kName = "cuBLAS";
+
+GpuBlas GpuBlas::Load() {
+  // Streams and memory belong to the driver, so its release need not be that of our CUDA runtime.
+  const SharedLibrary library({"libcublas.so.13", "libcublas.so.12", "libcublas.so.11",
+                               "/usr/local/cuda/lib64/libcublas.so"});
+  cublas::Functions api = {};
+  library.Bind("cublasCreate_v2", &api.create);
+  library.Bind("cublasDestroy_v2", &api.destroy);
+  library.Bind("cublasSetStream_v2", &api.set_stream);
+  library.Bind("cublasSetMathMode", &api.set_math_mode);
+  library.Bind("cublasSetAtomicsMode", &api.set_atomics_mode);
+  library.Bind("cublasGetStatusString", &api.status_string);
+  library.Bind("cublasGemmStridedBatchedEx", &api.gemm);
+  return cublas::Wrap(api, library.file());
+}
+
+}  // namespace scull::dynload

@@ -1,0 +1,91 @@
+// rocBLAS, and the part of its interface that we call, as it has been since ROCm 4.
+#include "paddle/fluid/platform/dynload/gpu_blas.h"
+
+namespace scull::dynload {
+namespace {
+
+enum RocStatus : int {
+  kSuccess = 0,
+  kNotImplemented = 2,
+  kExcludedFromBuild = 14,
+  kArchMismatch = 15,
+};
+enum Operation : int { kNoTranspose = 111, kTranspose = 112 };
+enum Type : int { kFloat16 = 150, kFloat32 = 151, kFloat64 = 152, kBFloat16 = 168 };
+enum AtomicsMode : int { kAtomicsNotAllowed = 0 };
+enum Algorithm : int { kStandardAlgorithm = 0 };
+
+struct Functions {
+  RocStatus (*create)(void** handle);
+  RocStatus (*destroy)(void* handle);
+  RocStatus (*set_stream)(void* handle, void* stream);
+  RocStatus (*set_atomics_mode)(void* handle, AtomicsMode);
+  const char* (*status_string)(RocStatus);
+  // It reads c and writes d, which may be the same.
+  RocStatus (*gemm)(void* handle, Operation, Operation, int m, int n, int k, const void* alpha,
+                    const void* a, Type, int lda, int64_t stride_a, const void* b, Type, int ldb,
+                    int64_t stride_b, const void* beta, const void* c, Type, int ldc,
+                    int64_t stride_c, void* d, Type, int ldd, int64_t stride_d, int batch,
+                    Type compute, Algorithm, int32_t solution, uint32_t flags);
+};
+
+// Its default math mode already rules out XF32, AMD's counterpart of TF32.
+class Handle final : public GpuBlasHandle {
+ public:
+  Handle(const Functions& api, void* stream) : api_(api), handle_(Create(), api.destroy) {
+    Check(api_.set_stream(handle_.get(), stream), "set its stream");
+    Check(api_.set_atomics_mode(handle_.get(), kAtomicsNotAllowed), "turn atomics off");
+  }
+
+  bool Gemm(const ColumnMajorGemm& g) override {
+    constexpr Type kTypes[] = {kFloat16, kBFloat16, kFloat32, kFloat64};
+    const Type type = kTypes[static_cast<int>(g.type)];
+    const RocStatus status = api_.gemm(
+        handle_.get(), g.transpose_a ? kTranspose : kNoTranspose,
+        g.transpose_b ? kTranspose : kNoTranspose, g.m, g.n, g.k, g.alpha, g.a.data, type,
+        g.a.leading, g.a.batch_stride, g.b.data, type, g.b.leading, g.b.batch_stride, g.beta,
+        g.c.data, type, g.c.leading, g.c.batch_stride, g.c.data, type, g.c.leading,
+        g.c.batch_stride, g.batch, type == kFloat64 ? kFloat64 : kFloat32, kStandardAlgorithm,
+        /*solution=*/0, /*flags=*/0);
+    if (status == kNotImplemented || status == kExcludedFromBuild || status == kArchMismatch) {
+      return false;
+    }
+    Check(status, "multiply");
+    return true;
+  }
+
+ private:
+  void* Create() const {
+    void* handle = nullptr;
+    Check(api_.create(&handle), "start");
+    return handle;
+  }
+
+  void Check(RocStatus status, const char* action) const {
+    if (status == kSuccess) return;
+    Fail(ErrorCode::kUnavailable, "rocBLAS failed to {}: {}", action, api_.status_string(status));
+  }
+
+  Functions api_;
+  std::unique_ptr<void, RocStatus (*)(void*)> handle_;
+};
+
+}  // namespace
+
+const char* const GpuBlas::kName = "rocBLAS";
+
+GpuBlas GpuBlas::Load() {
+  // ROCm 7, ROCm 6, and the later and earlier releases of ROCm 5.
+  const SharedLibrary library({"librocblas.so.5", "librocblas.so.4", "librocblas.so.3",
+                               "librocblas.so.0", "/opt/rocm/lib/librocblas.so"});
+  Functions api = {};
+  library.Bind("rocblas_create_handle", &api.create);
+  library.Bind("rocblas_destroy_handle", &api.destroy);
+  library.Bind("rocblas_set_stream", &api.set_stream);
+  library.Bind("rocblas_set_atomics_mode", &api.set_atomics_mode);
+  library.Bind("rocblas_status_to_string", &api.status_string);
+  library.Bind("rocblas_gemm_strided_batched_ex", &api.gemm);
+  return {library.file(), [=](void* stream) { return std::make_unique<Handle>(api, stream); }};
+}
+
+}  // namespace scull::dynload
