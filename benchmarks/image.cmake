@@ -1,0 +1,4 @@
+functor_benchmark(cpu_vec CPU_ONLY)
+functor_benchmark(sequence2batch)
+functor_benchmark(sequence_padding)
+functor_benchmark(im2col)

@@ -1,0 +1,30 @@
+// Internal.
+#pragma once
+
+#include <cstdint>
+
+#include "paddle/fluid/operators/math/jit_kernel_helper.h"
+
+namespace scull::math::jit {
+
+// Lines of consecutive windows, and the pixel of each. Distances are in elements.
+struct WindowLines {
+  int64_t lines;
+  int64_t length;
+  int64_t window_stride;  // from line to line
+  int64_t pixel_stride;   // the same
+  int64_t pixel_step;     // within a line
+};
+
+template <typename T>
+struct Im2ColKernels {
+  // windows = pixels. It may also write to the windows between the lines.
+  void (*read)(const WindowLines& block, const T* pixels, T* windows);
+  // pixels += windows.
+  void (*add)(const WindowLines& block, const T* windows, T* pixels);
+  void (*zero)(T* pixels, int64_t count, int64_t step);
+
+  static const Im2ColKernels& For(Isa isa);
+};
+
+}  // namespace scull::math::jit
