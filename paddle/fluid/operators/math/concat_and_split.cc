@@ -1,8 +1,8 @@
 #include "paddle/fluid/operators/math/concat_and_split.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "paddle/fluid/operators/math/detail/byte_rows.h"
 #include "paddle/fluid/operators/math/detail/concat_and_split.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/platform/integer_math.h"
@@ -46,22 +46,6 @@ Lod AppendSequences(const DeviceContext& context, std::span<const Tensor* const>
     levels[level] = joined;
   }
   return Lod(std::span<const Offsets>(levels, depth), context.host_cache());
-}
-
-// Copies `width` bytes from `column` on, of the rows in [first, last).
-void CopyBlock(const BandCopy& band, int64_t first, int64_t last, int64_t column, int64_t width) {
-  const auto copy = [=](auto bytes) {
-    for (int64_t row = first; row < last; ++row) {
-      std::memcpy(band.to + row * band.to_stride + column,
-                  band.from + row * band.from_stride + column, bytes);
-    }
-  };
-  // A call to memcpy would cost more than these few bytes do.
-  if (width == 4) return copy(std::integral_constant<size_t, 4>());
-  if (width == 8) return copy(std::integral_constant<size_t, 8>());
-  if (width == 12) return copy(std::integral_constant<size_t, 12>());
-  if (width == 16) return copy(std::integral_constant<size_t, 16>());
-  copy(width);
 }
 
 }  // namespace
@@ -150,11 +134,15 @@ void detail::CopyBands(const CpuContext& context, int64_t rows, std::span<const 
   const int64_t across = CeilDiv(width, kTileBytes);
   const int64_t height = std::max<int64_t>(kTileBytes / width, 1);
 
-  const auto copy = [&](int64_t first_row, int64_t last_row, int64_t left, int64_t right) {
+  const auto copy = [&](int64_t row, int64_t left, int64_t right) {
     for (auto band = bands.begin(); band != bands.end() && right > 0; ++band) {
       const int64_t column = std::max<int64_t>(left, 0);
       const int64_t bytes = std::min(right, band->width) - column;
-      if (bytes > 0) CopyBlock(*band, first_row, last_row, column, bytes);
+      if (bytes > 0) {
+        CopyRows(band->from + row * band->from_stride + column, band->from_stride,
+                 {band->to + row * band->to_stride + column, std::min(height, rows - row), bytes,
+                  band->to_stride});
+      }
       left -= band->width;
       right -= band->width;
     }
@@ -162,8 +150,7 @@ void detail::CopyBands(const CpuContext& context, int64_t rows, std::span<const 
   const int64_t tiles = CeilDiv(rows, height) * across;
   context.ParallelFor(tiles, kTileBytes / 2, [&](int64_t begin, int64_t end) {
     for (int64_t down = begin / across; down * across < end; ++down) {
-      copy(down * height, std::min(rows, (down + 1) * height),
-           std::max<int64_t>(begin - down * across, 0) * kTileBytes,
+      copy(down * height, std::max<int64_t>(begin - down * across, 0) * kTileBytes,
            std::min(end - down * across, across) * kTileBytes);
     }
   });

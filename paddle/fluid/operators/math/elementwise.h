@@ -40,7 +40,7 @@ struct ScaleOptions {
   bool bias_after_scale = true;
 };
 
-// y = scale x + bias, or scale (x + bias), with each step rounded. With no bias, it is its own
+// y = scale x + bias, or scale (x + bias), with at most two roundings. With no bias, it is its own
 // gradient.
 //
 //   x, y  any one shape; y takes x's LoD and may be x

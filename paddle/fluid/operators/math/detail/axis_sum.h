@@ -23,7 +23,7 @@ struct AxisSum {
 // numbers.h. Both tensors have the same one, except that float32 may stand in for a half in either.
 //
 // Pieces of a bounded length are summed, then pieces of those sums, and so on. The error therefore
-// grows with the logarithm of `count`, and the order depends on the layout alone.
+// grows with the logarithm of `count`, and the order is the same in every run.
 void SumAxis(const CpuContext& context, const AxisSum& layout, const Tensor& x, Tensor* sums);
 void SumAxis(const GpuContext& context, const AxisSum& layout, const Tensor& x, Tensor* sums);
 

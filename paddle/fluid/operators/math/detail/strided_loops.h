@@ -43,12 +43,13 @@ struct StridedLoops {
   // Where each array is at that turn.
   constexpr Offsets At(int64_t turn, int first = 0) const {
     Offsets offsets = {};
-    for (int level = first; level < rank && turn > 0; ++level) {
+    for (int level = first; level < rank; ++level) {
       const Loop& loop = loops[level];
+      const int64_t outer = level + 1 < rank ? turn / loop.size : 0;
       for (int array = 0; array < kArrays; ++array) {
-        offsets[array] += turn % loop.size * loop.strides[array];
+        offsets[array] += (turn - outer * loop.size) * loop.strides[array];
       }
-      turn /= loop.size;
+      turn = outer;
     }
     return offsets;
   }
