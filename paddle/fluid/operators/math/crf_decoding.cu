@@ -115,7 +115,8 @@ __device__ void TraceBack(const Problem<T>& problem, int64_t first, int64_t last
 }
 
 template <typename T>
-__global__ void __launch_bounds__(kMaxThreads) Decode(Problem<T> problem, gpu::FaultSink faults) {
+__global__ void __launch_bounds__(kMaxThreads, 1)
+    Decode(Problem<T> problem, gpu::FaultSink faults) {
   T* const workspace = problem.spilled != nullptr
                            ? problem.spilled + blockIdx.x * problem.workspace_size()
                            : gpu::DynamicShared<T>();

@@ -104,12 +104,16 @@ struct AlongY {
   }
 };
 
+// Doubles need more registers than each thread of the largest block can have.
+template <typename Fragment>
+inline constexpr int kMaxRowThreads = sizeof(typename Fragment::Real) == 8 ? 512 : 1024;
+
 // Blocks that share a row need two launches, and meet in the statistics of its slices.
 enum class RowPhase { kWhole, kMeasureSlices, kWriteSlices };
 
 // blockDim.x threads, from one lane to a whole block, take slice blockIdx.y of a row.
 template <typename Fragment>
-__global__ void __launch_bounds__(gpu::kMaxBlockThreads)
+__global__ void __launch_bounds__(kMaxRowThreads<Fragment>, 1)
     SoftmaxRows(bool log, SoftmaxArrays<typename Fragment::Element> arrays, SoftmaxLines lines,
                 int64_t slice_length, RowPhase phase, typename Fragment::Stats* of_slices) {
   using Stats = typename Fragment::Stats;
@@ -140,7 +144,7 @@ __global__ void __launch_bounds__(gpu::kMaxBlockThreads)
 // For inner > 1. Neighbours in x take neighbouring lines, so their accesses coalesce; neighbours in
 // y share a line.
 template <typename Fragment>
-__global__ void __launch_bounds__(kMaxColumnThreads)
+__global__ void __launch_bounds__(kMaxColumnThreads, 1)
     SoftmaxColumns(bool log, SoftmaxArrays<typename Fragment::Element> arrays, SoftmaxLines lines) {
   const int64_t count = lines.outer * lines.inner;
   const int64_t lines_in_block = blockDim.x;

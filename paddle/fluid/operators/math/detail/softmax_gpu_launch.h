@@ -42,8 +42,9 @@ void LaunchRows(const GpuContext& context, const SoftmaxTuning& tuning, SoftmaxL
     return launch(lanes, tuning.block_threads / lanes, lines.length, RowPhase::kWhole, nullptr);
   }
   const int64_t blocks = int64_t{tuning.blocks_per_multiprocessor} * context.multiprocessors();
-  if (fragments <= tuning.widest_block || lines.outer >= blocks) {  // a block for each row
-    const int64_t threads = std::min<int64_t>(fragments, tuning.widest_block);
+  const int64_t widest = std::min(tuning.widest_block, kMaxRowThreads<Fragment>);
+  if (fragments <= widest || lines.outer >= blocks) {  // a block for each row
+    const int64_t threads = std::min(fragments, widest);
     return launch(RoundUp(threads, context.warp_size()), 1, lines.length, RowPhase::kWhole,
                   nullptr);
   }

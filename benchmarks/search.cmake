@@ -1,0 +1,3 @@
+functor_benchmark(beam_search)
+functor_benchmark(crf_decoding)
+functor_benchmark(softmax)
