@@ -1,0 +1,42 @@
+// Internal.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "paddle/fluid/framework/plan.h"
+#include "paddle/fluid/platform/arena_allocator.h"
+#include "paddle/fluid/platform/profiler.h"
+
+namespace scull {
+
+// Runs a plan, one call at a time, and owns the memory for that.
+//
+// Every intermediate value lives in one arena. It takes its place there when its operator shapes
+// it, and gives it up after the last step that reads it. So shapes may depend on the data, and a
+// new shape needs no planning. The arena grows to the widest layout that any run has needed.
+class Executor {
+ public:
+  // Both must outlive the executor.
+  Executor(const Plan& plan, const DeviceContext& context);
+
+  // `inputs` are on the host or the device. `outputs` get memory of their own on the host, and are
+  // left alone if the run fails.
+  void Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profiler* profiler = nullptr);
+
+  size_t arena_bytes() const { return arena_.capacity(); }
+
+ private:
+  void Feed(std::span<const Tensor> inputs);
+  void RunStep(const Plan::Step& step, Profiler* profiler);
+  void Fetch();
+  void ResetEnds();
+
+  const Plan& plan_;
+  const DeviceContext& context_;
+  ArenaAllocator arena_;
+  std::vector<Tensor> values_;
+  std::vector<Tensor> results_;
+};
+
+}  // namespace scull
