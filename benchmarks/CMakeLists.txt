@@ -20,6 +20,8 @@ function(functor_benchmark name)
 endfunction()
 
 functor_benchmark(activation_functions)
+functor_benchmark(fc)
+functor_benchmark(gru_compute)
 
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part IN LISTS parts)

@@ -1,5 +1,8 @@
 add_subdirectory(math)
 
+op_library(gru_op OPS gru fusion_gru bidirectional_gru DEPS gru_compute)
+op_library(mul_op OPS mul fc DEPS fc)
+
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part IN LISTS parts)
   include(${part})

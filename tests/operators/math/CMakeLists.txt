@@ -7,6 +7,8 @@ function(functor_test name)
 endfunction()
 
 functor_test(activation_functions)
+functor_test(fc)
+functor_test(gru_compute)
 
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part IN LISTS parts)

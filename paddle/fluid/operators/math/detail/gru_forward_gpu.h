@@ -1,0 +1,125 @@
+// Internal: the GRU's forward kernels. recurrent_gpu.h explains the two ways.
+#pragma once
+
+#include "paddle/fluid/operators/math/detail/gru_compute.h"
+#include "paddle/fluid/operators/math/detail/recurrent_gpu.h"
+
+namespace scull::math::detail {
+
+// A GruPass, and the arithmetic of one unit at one step.
+template <typename T>
+struct GruCell {
+  __device__ T Initial(int64_t sequence, int64_t unit) const {
+    return h0.data != nullptr ? h0[sequence][unit] : T{0};
+  }
+
+  // Writes the row's outputs, and returns the new state.
+  __device__ T Update(int64_t row, int64_t unit, T h, T u, T r, T candidate_sum) const {
+    const T c = Activate(options.candidate, candidate_sum);
+    const T next = options.origin_mode ? u * h + (1 - u) * c : (1 - u) * h + u * c;
+    hidden[row][unit] = next;
+    if (gates.data != nullptr) {
+      gates[row][unit] = u;
+      gates[row][hidden.columns + unit] = r;
+      gates[row][2 * hidden.columns + unit] = c;
+    }
+    return next;
+  }
+
+  GruOptions options;
+  GateInput<T> input;
+  Matrix<const T> gate_weight;
+  Matrix<const T> candidate_weight;
+  Matrix<const T> h0;
+  Matrix<T> hidden;
+  Matrix<T> gates;
+};
+
+// Shared memory holds the vector that is being multiplied, the sums, and if `staged` the weights.
+template <typename T>
+constexpr int64_t GruWalkElements(int64_t padded, bool staged) {
+  return padded + BlockProduct<T>::SumElements(2 * padded) + (staged ? 3 * padded * padded : 0);
+}
+
+// Each block walks some of the sequences of pass blockIdx.y, longest first.
+template <typename T>
+__global__ void __launch_bounds__(kWalkThreads)
+    GruWalk(const GruCell<T>* cells, const int64_t* offsets, const int64_t* order,
+            int64_t sequences, bool staged) {
+  const GruCell<T>& cell = cells[blockIdx.y];
+  const int padded = static_cast<int>(cell.candidate_weight.columns);
+  T* const vector = gpu::DynamicShared<T>();
+  BlockProduct<T> gates(cell.gate_weight, vector + padded);
+  BlockProduct<T> candidate(cell.candidate_weight, vector + padded);
+  if (staged) candidate.Stage(gates.Stage(vector + GruWalkElements<T>(padded, false)));
+
+  const int unit = static_cast<int>(threadIdx.x);
+  const bool has_unit = unit < cell.hidden.columns;
+  for (int64_t slot = blockIdx.x; slot < sequences; slot += gridDim.x) {
+    const int64_t first = offsets[order[slot]];
+    const int64_t length = offsets[order[slot] + 1] - first;
+    T h = has_unit ? cell.Initial(order[slot], unit) : T{0};
+    for (int64_t step = 0; step < length; ++step) {
+      const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
+      T u = 0, r = 0, c = 0;
+      if (has_unit) {
+        // These loads are in flight during the product.
+        u = cell.input(row, 0, unit), r = cell.input(row, 1, unit), c = cell.input(row, 2, unit);
+        vector[unit] = h;
+      }
+      gates.Multiply(vector);
+      if (has_unit) {
+        u = Activate(cell.options.gate, u + gates[unit]);
+        r = Activate(cell.options.gate, r + gates[padded + unit]);
+        vector[unit] = r * h;
+      }
+      candidate.Multiply(vector);
+      if (has_unit) h = cell.Update(row, unit, h, u, r, c + candidate[unit]);
+    }
+  }
+}
+
+// The way of one GEMM after another. These have a row for each sequence, in the schedule's order.
+template <typename T>
+struct GruBatch {
+  Matrix<T> state;
+  Matrix<T> reset_state;
+  Matrix<T> gates;  // the products with the state; u and r replace theirs
+};
+
+template <typename T>
+__global__ void GruStart(GruCell<T> cell, GruBatch<T> batch, const int64_t* order) {
+  const int64_t size = batch.state.columns;
+  for (const int64_t at : gpu::GridStride(batch.state.rows * size)) {
+    batch.state[at / size][at % size] = cell.Initial(order[at / size], at % size);
+  }
+}
+
+template <typename T>
+__global__ void GruReset(GruCell<T> cell, GruBatch<T> batch, BatchStep step) {
+  const int64_t size = batch.state.columns;
+  const int64_t padded = cell.candidate_weight.columns;
+  for (const int64_t at : gpu::GridStride(step.active * size)) {
+    const int64_t slot = at / size, unit = at % size;
+    T* const gates = batch.gates[slot] + unit;
+    gates[0] = Activate(cell.options.gate, cell.input(step.rows[slot], 0, unit) + gates[0]);
+    gates[padded] =
+        Activate(cell.options.gate, cell.input(step.rows[slot], 1, unit) + gates[padded]);
+    batch.reset_state[slot][unit] = gates[padded] * batch.state[slot][unit];
+  }
+}
+
+template <typename T>
+__global__ void GruUpdate(GruCell<T> cell, GruBatch<T> batch, BatchStep step) {
+  const int64_t size = batch.state.columns;
+  const int64_t padded = cell.candidate_weight.columns;
+  for (const int64_t at : gpu::GridStride(step.active * size)) {
+    const int64_t slot = at / size, unit = at % size, row = step.rows[slot];
+    const T* const gates = batch.gates[slot] + unit;
+    T& h = batch.state[slot][unit];
+    h = cell.Update(row, unit, h, gates[0], gates[padded],
+                    cell.input(row, 2, unit) + gates[2 * padded]);
+  }
+}
+
+}  // namespace scull::math::detail

@@ -1,0 +1,161 @@
+// Internal: what recurrent cells share on a GPU.
+//
+// Sequences are independent, so a block can walk one from start to end with no launch or grid-wide
+// wait on the way, and with the weights in shared memory if they fit. That wins until the weights
+// are so large that sharing each read among sequences matters more; then each step is a GEMM.
+#pragma once
+
+#include <algorithm>
+
+#include "paddle/fluid/operators/math/detail/activation_gpu.h"
+#include "paddle/fluid/operators/math/detail/batch_schedule.h"
+#include "paddle/fluid/operators/math/detail/matmul.h"
+#include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/packed_weight.h"
+
+namespace scull::math::detail {
+
+// A walking block has a thread for each unit.
+inline constexpr int kWalkThreads = 512;
+
+// Compares the two ways by a rough count of cycles: a multiprocessor reads about 64 bytes of cached
+// weights in one, and a launch takes some 6000.
+inline bool BlocksShouldWalk(const GpuContext& context, int64_t units, int64_t weight_bytes,
+                             int64_t rows, int64_t longest, int launches_per_step) {
+  const int64_t steps_per_block = std::max(longest, rows / context.multiprocessors());
+  return units <= kWalkThreads &&
+         steps_per_block * (weight_bytes / 64) <= longest * launches_per_step * 6000;
+}
+
+// The input's share of each gate: input [weight] + bias.
+template <typename T>
+struct GateInput {
+  __device__ T operator()(int64_t row, int gate, int64_t unit) const {
+    const T value = projected[row][gate * gate_stride + unit];
+    return bias != nullptr ? value + bias[gate * bias_stride + unit] : value;
+  }
+
+  Matrix<const T> projected;
+  int64_t gate_stride;
+  const T* bias;
+  int64_t bias_stride;
+};
+
+// One GEMM over all rows, unless `weight` is undefined and the input is projected already.
+template <typename T>
+GateInput<T> ProjectInput(const GpuContext& context, Matrix<const T> input,
+                          const PackedWeight& weight, const PackedWeight& bias, int gates,
+                          Scratch& scratch) {
+  if (weight.defined()) {
+    const Matrix<T> projected = TakeMatrix<T>(scratch, input.rows, gates * weight.padded_width());
+    Matmul<T>(context, input, weight.matrix<T>(), projected);
+    input = projected;
+  }
+  return {input, input.columns / gates, bias.row<T>(), bias.padded_width()};
+}
+
+// A vector times a PackedWeight's matrix, by one block of kWalkThreads. Each thread takes a pack of
+// columns and a slice of the depth; the slices' sums meet in shared memory.
+template <typename T>
+class BlockProduct {
+ public:
+  static constexpr int kSize = gpu::kPackSize<T>;
+
+  // The shared elements that the sums of a matrix of up to `columns` need.
+  static constexpr int64_t SumElements(int64_t columns) {
+    return std::max<int64_t>(columns, kWalkThreads * kSize);
+  }
+
+  __device__ BlockProduct(Matrix<const T> weight, T* sums)
+      : weight_(weight.data),
+        sums_(sums),
+        depth_(static_cast<int>(weight.rows)),
+        columns_(static_cast<int>(weight.columns)) {
+    const int fit = columns_ > 0 ? kWalkThreads * kSize / columns_ : 1;
+    slices_ = fit < 1 ? 1 : fit > kMaxSlices ? kMaxSlices : fit;
+  }
+
+  // Copies the matrix to shared memory, and returns the end of the copy. A barrier must follow.
+  __device__ T* Stage(T* shared) {
+    for (int i = static_cast<int>(threadIdx.x) * kSize; i < depth_ * columns_;
+         i += kWalkThreads * kSize) {
+      gpu::StorePack(shared + i, gpu::LoadPack<kSize>(weight_ + i));
+    }
+    weight_ = shared;
+    return shared + depth_ * columns_;
+  }
+
+  // `vector` is in shared memory. Has a barrier at each end.
+  __device__ void Multiply(const T* vector) const {
+    __syncthreads();
+    const int packs = columns_ / kSize;
+    for (int work = static_cast<int>(threadIdx.x); work < packs * slices_; work += kWalkThreads) {
+      const int column = work % packs * kSize;
+      gpu::Pack<T, kSize> sum{};
+#pragma unroll 4
+      for (int k = work / packs; k < depth_; k += slices_) {
+        const auto row = gpu::LoadPack<kSize>(weight_ + k * columns_ + column);
+        for (int i = 0; i < kSize; ++i) sum[i] += vector[k] * row[i];
+      }
+      gpu::StorePack(sums_ + work * kSize, sum);
+    }
+    __syncthreads();
+  }
+
+  // One column of the last Multiply.
+  __device__ T operator[](int column) const {
+    T sum = sums_[column];
+    for (int slice = 1; slice < slices_; ++slice) sum += sums_[slice * columns_ + column];
+    return sum;
+  }
+
+ private:
+  static constexpr int kMaxSlices = 16;
+
+  const T* weight_;
+  T* sums_;
+  int depth_;
+  int columns_;
+  int slices_;
+};
+
+// One step of a BatchSchedule whose tables are on the device.
+struct BatchStep {
+  int64_t active;
+  const int64_t* rows;
+  const int64_t* previous_rows;  // null at the first step
+  const int64_t* order;
+};
+
+// A BatchSchedule and the copies of its tables on the device.
+class DeviceSchedule {
+ public:
+  DeviceSchedule(Offsets offsets, bool reverse, Scratch& scratch)
+      : host_(ScheduleBatch(offsets, reverse, scratch)),
+        rows_(scratch.Upload(host_.rows)),
+        order_(scratch.Upload(host_.order)) {}
+
+  int64_t step_count() const { return host_.step_count(); }
+  const int64_t* order() const { return order_; }
+  BatchStep operator[](int64_t step) const {
+    return {host_.active(step), rows_ + host_.steps[step],
+            step > 0 ? rows_ + host_.steps[step - 1] : nullptr, order_};
+  }
+
+ private:
+  BatchSchedule host_;
+  const int64_t* rows_;
+  const int64_t* order_;
+};
+
+// Puts the gradient of an initial state back into the sequences' own order. Those that are not
+// active at the `first` step are empty, and get 0.
+template <typename T>
+__global__ void ScatterInitialGrad(Matrix<const T> sorted, BatchStep first, Matrix<T> out) {
+  for (const int64_t at : gpu::GridStride(out.rows * out.columns)) {
+    const int64_t slot = at / out.columns, unit = at % out.columns;
+    out[first.order[slot]][unit] = slot < first.active ? sorted[slot][unit] : T{0};
+  }
+}
+
+}  // namespace scull::math::detail

@@ -1,0 +1,108 @@
+#include "paddle/fluid/operators/math/detail/gru_backward_gpu.h"
+#include "paddle/fluid/operators/math/detail/gru_forward_gpu.h"
+
+namespace scull::math::detail {
+namespace {
+
+template <typename T>
+GruCell<T> CellOf(const GpuContext& context, const Tensor& input, const GruPass& pass,
+                  Scratch& scratch) {
+  const PackedGru& weights = *pass.weights;
+  return {pass.options,
+          ProjectInput(context, input.matrix<T>(), weights.input, weights.bias, 3, scratch),
+          weights.gates.matrix<T>(),
+          weights.candidate.matrix<T>(),
+          MatrixOrNone<T>(pass.h0),
+          pass.hidden->matrix<T>(),
+          MatrixOrNone<T>(pass.gates)};
+}
+
+template <typename T>
+void StepThrough(const GpuContext& context, const GruCell<T>& cell, Offsets offsets,
+                 Scratch& scratch) {
+  const DeviceSchedule schedule(offsets, cell.options.reverse, scratch);
+  const int64_t sequences = std::ssize(offsets) - 1;
+  const int64_t size = cell.hidden.columns;
+  const int64_t padded = cell.candidate_weight.columns;
+  const GruBatch<T> batch = {TakeMatrix<T>(scratch, sequences, padded).Columns(0, size),
+                             TakeMatrix<T>(scratch, sequences, padded).Columns(0, size),
+                             TakeMatrix<T>(scratch, sequences, 3 * padded)};
+  gpu::LaunchElementwise(context, GruStart<T>, sequences * size, cell, batch, schedule.order());
+  for (int64_t index = 0; index < schedule.step_count(); ++index) {
+    const BatchStep step = schedule[index];
+    const Matrix<T> gates = batch.gates.Rows(0, step.active);
+    Matmul<T>(context, batch.state.Rows(0, step.active), cell.gate_weight,
+              gates.Columns(0, 2 * padded));
+    gpu::LaunchElementwise(context, GruReset<T>, step.active * size, cell, batch, step);
+    Matmul<T>(context, batch.reset_state.Rows(0, step.active), cell.candidate_weight,
+              gates.Columns(2 * padded, padded));
+    gpu::LaunchElementwise(context, GruUpdate<T>, step.active * size, cell, batch, step);
+  }
+}
+
+template <typename T>
+void Forward(const GpuContext& context, const Tensor& input, std::span<const GruPass> passes) {
+  Scratch scratch(context);
+  const std::span<GruCell<T>> cells = scratch.TakeHost<GruCell<T>>(std::ssize(passes));
+  int64_t padded = 0;
+  for (size_t i = 0; i < passes.size(); ++i) {
+    cells[i] = CellOf<T>(context, input, passes[i], scratch);
+    padded = std::max(padded, cells[i].candidate_weight.columns);
+  }
+
+  const Offsets offsets = input.lod()[0];
+  const std::span<const int64_t> order = SortByLength(offsets, scratch);
+  const int64_t longest = offsets[order[0] + 1] - offsets[order[0]];
+  constexpr int64_t kBytes = sizeof(T);
+  if (!BlocksShouldWalk(context, padded, 3 * padded * padded * kBytes, input.dim(0), longest, 4)) {
+    for (const GruCell<T>& cell : cells) StepThrough(context, cell, offsets, scratch);
+    return;
+  }
+  const bool staged = GruWalkElements<T>(padded, true) * kBytes <= context.max_shared_bytes();
+  const int64_t blocks = std::min<int64_t>(std::ssize(order), 2 * context.multiprocessors());
+  gpu::Launch(context, GruWalk<T>, {blocks, std::ssize(cells)}, kWalkThreads,
+              GruWalkElements<T>(padded, staged) * kBytes, scratch.Upload(cells),
+              input.lod().OnDevice(0, context, scratch), scratch.Upload(order), std::ssize(order),
+              staged);
+}
+
+}  // namespace
+
+void GruForward(const GpuContext& context, const Tensor& input, std::span<const GruPass> passes) {
+  if (input.dim(0) == 0) return;
+  VisitFloat(input.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+}
+
+template <typename T>
+void GruBackward(const GpuContext& context, Offsets offsets, const Tensor& gate_weight,
+                 const Tensor& candidate_weight, const GruTape<T>& tape) {
+  Scratch scratch(context);
+  const DeviceSchedule schedule(offsets, tape.options.reverse, scratch);
+  const int64_t sequences = std::ssize(offsets) - 1;
+  const int64_t size = tape.hidden.columns;
+  const GruBackBatch<T> batch = {TakeMatrix<T>(scratch, sequences, size),
+                                 TakeMatrix<T>(scratch, sequences, 3 * size),
+                                 TakeMatrix<T>(scratch, sequences, size)};
+  for (int64_t index = schedule.step_count() - 1; index >= 0; --index) {
+    const BatchStep step = schedule[index];
+    const Matrix<T> d_gates = batch.d_gates.Rows(0, step.active);
+    gpu::LaunchElementwise(context, GruUpdateGrad<T>, step.active * size, tape, batch, step,
+                           schedule[index + 1].active);
+    Matmul<T>(context, d_gates.Columns(2 * size, size), candidate_weight.matrix<T>(),
+              batch.d_reset_state.Rows(0, step.active), {.transpose_b = true});
+    gpu::LaunchElementwise(context, GruResetGrad<T>, step.active * size, tape, batch, step);
+    Matmul<T>(context, d_gates.Columns(0, 2 * size), gate_weight.matrix<T>(),
+              batch.d_state.Rows(0, step.active), {.transpose_b = true, .accumulate = true});
+  }
+  if (tape.d_h0.data != nullptr) {
+    gpu::LaunchElementwise(context, ScatterInitialGrad<T>, sequences * size, batch.d_state,
+                           schedule[0], tape.d_h0);
+  }
+}
+
+template void GruBackward(const GpuContext&, Offsets, const Tensor&, const Tensor&,
+                          const GruTape<float>&);
+template void GruBackward(const GpuContext&, Offsets, const Tensor&, const Tensor&,
+                          const GruTape<double>&);
+
+}  // namespace scull::math::detail
