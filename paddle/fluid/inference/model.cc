@@ -1,0 +1,144 @@
+#include "paddle/fluid/inference/model.h"
+
+#include <algorithm>
+
+#include "paddle/fluid/framework/executor.h"
+#include "paddle/fluid/framework/io/model_reader.h"
+#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/operators/builtin_operators.h"
+#include "paddle/fluid/platform/device_context_manager.h"
+#include "paddle/fluid/platform/object_pool.h"
+
+namespace scull {
+namespace {
+
+TensorInfo InfoOf(const Value& value, const std::string& name) {
+  return {name, value.dtype, value.shape, value.lod_levels};
+}
+
+std::string Signature(DataType dtype, const Shape& shape, int lod_levels) {
+  const std::string text = fmt::format("{}{}", dtype, shape);
+  return lod_levels == 0 ? text : fmt::format("{} with {} level(s) of offsets", text, lod_levels);
+}
+
+// Declarations do not bind, but once an operator has refused its input they often explain why.
+std::string DifferencesFromDeclared(const std::vector<TensorInfo>& declared,
+                                    std::span<const Tensor> inputs) {
+  const auto matches = [](int64_t wanted, int64_t dim) { return wanted < 0 || wanted == dim; };
+  std::string text;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [name, dtype, shape, lod_levels] = declared[i];
+    const Tensor& input = inputs[i];
+    if (input.dtype() == dtype && input.lod().levels() == lod_levels &&
+        std::equal(shape.begin(), shape.end(), input.shape().begin(), input.shape().end(),
+                   matches)) {
+      continue;
+    }
+    text += fmt::format("; the input '{}' is {}, and the model declares {}", name,
+                        Signature(input.dtype(), input.shape(), input.lod().levels()),
+                        Signature(dtype, shape, lod_levels));
+  }
+  return text;
+}
+
+std::string Names(const std::vector<TensorInfo>& infos) {
+  std::string names;
+  for (const TensorInfo& info : infos)
+    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", info.name);
+  return names.empty() ? "none" : names;
+}
+
+// What one call has to itself. On a GPU that includes a stream.
+struct Workspace {
+  Workspace(const Plan& plan, DeviceContextManager& contexts, Place device)
+      : stream(device.is_gpu() ? contexts.Create(device) : nullptr),
+        executor(plan, stream != nullptr ? *stream : contexts.Get(device)) {}
+
+  std::unique_ptr<DeviceContext> stream;
+  Executor executor;
+};
+
+}  // namespace
+
+struct Model::State {
+  explicit State(const ModelOptions& options)
+      : device(options.device), contexts({.threads = options.threads, .isa = options.isa}) {}
+
+  Place device;
+  DeviceContextManager contexts;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  std::optional<Plan> plan;
+  ObjectPool<Workspace> workspaces;
+};
+
+Model::Model(const std::string& path, const ModelOptions& options)
+    : state_(std::make_unique<State>(options)) {
+  const DeviceContext& context = state_->contexts.Get(options.device);
+  Graph graph = ReadModel(path);
+  for (const ValueId input : graph.main.arguments) {
+    state_->inputs.push_back(InfoOf(graph.values[input], graph.values[input].name));
+  }
+  for (size_t i = 0; i < graph.main.results.size(); ++i) {
+    state_->outputs.push_back(InfoOf(graph.values[graph.main.results[i]], graph.output_names[i]));
+  }
+  const Registry& registry = operators::BuiltinOperators();
+  if (options.optimize) Optimize(graph, registry, options.disabled_passes);
+  state_->plan.emplace(graph, registry, context);
+}
+
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
+const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }
+
+const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; }
+
+TensorMap Model::Run(const TensorMap& inputs, Profiler* profiler) const {
+  std::vector<Tensor> ordered;
+  for (const TensorInfo& info : state_->inputs) {
+    const auto found = inputs.find(info.name);
+    if (found == inputs.end()) {
+      std::vector<TensorInfo> given;
+      for (const auto& entry : inputs) given.push_back({entry.first});
+      Fail(ErrorCode::kInvalidArgument, "the input '{}' is missing; the model takes {}, and got {}",
+           info.name, Names(state_->inputs), Names(given));
+    }
+    ordered.push_back(found->second);
+  }
+  for (const auto& entry : inputs) {
+    const auto named = [&](const TensorInfo& info) { return info.name == entry.first; };
+    SCULL_ENFORCE(std::any_of(state_->inputs.begin(), state_->inputs.end(), named),
+                  "the model has no input '{}'; it takes {}", entry.first, Names(state_->inputs));
+  }
+
+  std::vector<Tensor> results(state_->outputs.size());
+  Run(ordered, results, profiler);
+  TensorMap outputs;
+  for (size_t i = 0; i < results.size(); ++i)
+    outputs.emplace(state_->outputs[i].name, std::move(results[i]));
+  return outputs;
+}
+
+void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
+                Profiler* profiler) const {
+  State& state = *state_;
+  SCULL_ENFORCE(inputs.size() == state.inputs.size() && outputs.size() == state.outputs.size(),
+                "the model has {} input(s) and {} output(s), got {} and {}", state.inputs.size(),
+                state.outputs.size(), inputs.size(), outputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    SCULL_ENFORCE(inputs[i].defined(), "the input '{}' is an undefined tensor",
+                  state.inputs[i].name);
+  }
+  const auto workspace = state.workspaces.Borrow(
+      [&] { return std::make_unique<Workspace>(*state.plan, state.contexts, state.device); });
+  try {
+    workspace->executor.Run(inputs, outputs, profiler);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kInvalidArgument) throw;
+    Fail(error.code(), "{}{}", error.what(), DifferencesFromDeclared(state.inputs, inputs));
+  }
+}
+
+}  // namespace scull

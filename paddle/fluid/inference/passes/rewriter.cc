@@ -1,0 +1,89 @@
+#include "paddle/fluid/inference/passes/rewriter.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace scull::passes {
+namespace {
+
+// Visits each place where a node, or a body within it, reads a value.
+void ForEachRead(Node& node, FunctionRef<void(ValueId&)> visit) {
+  for (auto& slot : node.inputs) std::for_each(slot.values.begin(), slot.values.end(), visit);
+  for (Block& body : node.blocks) {
+    for (Node& inner : body.nodes) ForEachRead(inner, visit);
+    std::for_each(body.results.begin(), body.results.end(), visit);
+  }
+}
+
+int UsesOfOutputs(const Node& node, const std::vector<int>& uses) {
+  int total = 0;
+  for (const auto& slot : node.outputs) {
+    for (const ValueId value : slot.values) total += uses[value];
+  }
+  return total;
+}
+
+}  // namespace
+
+Rewriter::Rewriter(Graph& graph, Block& block, const Registry& registry)
+    : graph_(graph),
+      block_(block),
+      registry_(registry),
+      uses_(CountUses(graph)),
+      producers_(graph.values.size()),
+      redirections_(graph.values.size()) {
+  std::iota(redirections_.begin(), redirections_.end(), 0);
+  for (const Node& node : block.nodes) {
+    for (const auto& slot : node.outputs) {
+      for (const ValueId value : slot.values) producers_[value] = &node;
+    }
+  }
+}
+
+const Node* Rewriter::SoleProducer(ValueId value, std::string_view type) const {
+  const Node* node = value != kNoValue ? producers_[value] : nullptr;
+  return node != nullptr && node->type == type && UsesOfOutputs(*node, uses_) == 1 ? node : nullptr;
+}
+
+const Tensor* Rewriter::Constant(ValueId value) const {
+  if (value == kNoValue || !graph_.values[value].constant.defined()) return nullptr;
+  return &graph_.values[value].constant;
+}
+
+ValueId Rewriter::AddConstant(std::string name, Tensor elements) {
+  const ValueId value = graph_.Add({.name = std::move(name),
+                                    .dtype = elements.dtype(),
+                                    .shape = elements.shape(),
+                                    .constant = std::move(elements)});
+  uses_.push_back(0);
+  producers_.push_back(nullptr);
+  return redirections_.emplace_back(value);
+}
+
+void Rewriter::Redirect(ValueId from, ValueId to) { redirections_[from] = redirections_[to]; }
+
+void Rewriter::Finish() {
+  const auto redirect = [&](ValueId& value) { value = redirections_[value]; };
+  for (Node& node : block_.nodes) ForEachRead(node, redirect);
+  std::for_each(block_.results.begin(), block_.results.end(), redirect);
+
+  uses_ = CountUses(graph_);
+  std::vector<Node> kept;
+  for (auto node = block_.nodes.rbegin(); node != block_.nodes.rend(); ++node) {
+    if (UsesOfOutputs(*node, uses_) > 0) {
+      kept.push_back(std::move(*node));
+    } else {
+      ForEachRead(*node, [&](ValueId& value) { --uses_[value]; });
+    }
+  }
+  std::reverse(kept.begin(), kept.end());
+  block_.nodes = std::move(kept);
+}
+
+bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots) {
+  return std::all_of(node.inputs.begin(), node.inputs.end(), [&](const Slots::Slot& slot) {
+    return std::find(slots.begin(), slots.end(), slot.name) != slots.end();
+  });
+}
+
+}  // namespace scull::passes

@@ -1,0 +1,52 @@
+// Internal: what a pass is written against.
+#pragma once
+
+#include <vector>
+
+#include "paddle/fluid/framework/graph.h"
+#include "paddle/fluid/framework/registry.h"
+
+namespace scull::passes {
+
+// One block of a graph, while a pass visits its nodes in order. A pass fuses a pattern by changing
+// its last node into the fused one. That leaves the others unused, and they are then removed.
+class Rewriter {
+ public:
+  Rewriter(Graph& graph, Block& block, const Registry& registry);
+
+  bool CanRun(std::string_view type) const { return registry_.Has(type); }
+
+  // The node of this block and of that type which makes `value`, if the node that is being visited
+  // is the only reader of all that it makes. Otherwise null, also for kNoValue.
+  const Node* SoleProducer(ValueId value, std::string_view type) const;
+
+  // A parameter's elements. Null for any other value, and for kNoValue.
+  const Tensor* Constant(ValueId value) const;
+  // This invalidates what Constant has returned.
+  ValueId AddConstant(std::string name, Tensor elements);
+
+  // Makes all that read `from` read `to` instead.
+  void Redirect(ValueId from, ValueId to);
+
+  // Applies the redirections, and removes the nodes that no result depends on any more.
+  void Finish();
+
+ private:
+  Graph& graph_;
+  Block& block_;
+  const Registry& registry_;
+  std::vector<int> uses_;
+  std::vector<const Node*> producers_;
+  std::vector<ValueId> redirections_;
+};
+
+// Whether a node has no inputs other than those slots.
+bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
+
+// The passes, in the order in which they run. Each is a file of its name.
+void DropIdentityScale(Rewriter& rewriter, Node& node);
+void FuseFc(Rewriter& rewriter, Node& node);
+void FuseGruInput(Rewriter& rewriter, Node& node);
+void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
+
+}  // namespace scull::passes

@@ -1,0 +1,25 @@
+// A small BiGRU-CRF tagger with random weights, built from the same operators as Baidu's LAC.
+#pragma once
+
+#include "paddle/fluid/inference/model.h"
+#include "tests/framework/io/model_writer.h"
+#include "tests/harness/array.h"
+
+namespace scull::test {
+
+inline constexpr int64_t kVocabulary = 50;
+
+Tensor RandomTensor(Random& random, const Shape& shape);
+
+// Its input is "words". The outputs are "scores" and "tags"; more can be added. Each of its two
+// layers N has the variables "lN.forward.product", ".gates" and ".hidden", the same for "backward",
+// and "lN".
+ModelWriter Tagger();
+
+// Ids for sentences of these lengths.
+Tensor Sentences(const std::vector<int64_t>& lengths, uint64_t seed = 1);
+
+// Equal names, types, shapes and LoD; integers equal, and floats within `tolerance`.
+void ExpectSame(const TensorMap& got, const TensorMap& want, float tolerance);
+
+}  // namespace scull::test
