@@ -145,6 +145,18 @@ TEST(Im2Col, MatchesReferenceForAnyWindow) {
   for (const Case& test : cases) ExpectEveryArrangement(test);
 }
 
+TEST(Im2Col, MatchesReferenceForEveryMixOfStrideAndDilation) {
+  for (const int64_t stride : {1, 2, 3, 4}) {
+    for (const int64_t dilation : {1, 2, 3}) {
+      ExpectEveryArrangement({{1, 1, 9, 8},
+                              {.kernel = {4, 3},
+                               .stride = {stride, 5 - stride},
+                               .dilation = {dilation, dilation},
+                               .padding = {2, 3, 4, 1}}});
+    }
+  }
+}
+
 TEST(Im2Col, ReadsEverySecondPixelAtAnyWidth) {
   for (const DataType dtype : kFloatTypes) {
     for (const int64_t width : {5, 9, 17, 33, 70}) {
