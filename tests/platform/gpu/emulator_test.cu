@@ -174,6 +174,23 @@ TEST(EmulatorMemory, IsClosedToTheHost) {
   EXPECT_DEATH(std::thread(peek).join(), "the host touched device memory");
 }
 
+TEST(EmulatorMemory, LargeBlocksAreClosedAfterAWait) {
+  const GpuContext context;
+  const Buffer<int> buffer(context, 1 << 19);
+  gpu::Launch(context, WriteAt, 1, 1, 0, buffer.data(), 0);
+  context.Synchronize();
+  EXPECT_DEATH(*static_cast<volatile int*>(buffer.data()) = 2, "the host touched device memory");
+}
+
+__global__ void ReduceWithoutLaneOne(int* out) {
+  if (threadIdx.x == 1) return;
+  out[threadIdx.x] = gpu::IsNan(gpu::WarpReduce(1.0f, gpu::Sum(), 2));
+}
+
+TEST(EmulatorMemory, ALaneThatHasReturnedGivesNan) {
+  EXPECT_EQ(Ints({}, ReduceWithoutLaneOne, 1, 4, 0), (std::vector{1, 0, 0, 0}));
+}
+
 TEST(EmulatorMemory, StartsAsNanEvenWhenReused) {
   const GpuContext context;
   const float* first = Buffer<float>(context, std::vector<float>(9, 1)).data();

@@ -142,6 +142,21 @@ __device__ __forceinline__ void SyncWarp([[maybe_unused]] int width = WarpSize()
 // Combines the group's values. `op` is commutative, so that every lane gets the same result.
 template <typename T, typename Op>
 __device__ __forceinline__ T WarpReduce(T value, Op op, int width = WarpSize()) {
+#if SCULL_GPU_EMULATED && !SCULL_GPU_TSAN
+  // The same operations as below, done by one lane for all.
+  const auto butterfly = [&](void* const* values) {
+    for (int mask = width / 2; mask > 0; mask /= 2) {
+      for (int lane = 0; lane < width; lane = (lane + mask + 1) & ~mask) {
+        T& low = *static_cast<T*>(values[lane]);
+        T& high = *static_cast<T*>(values[lane | mask]);
+        const T combined = op(low, high);
+        high = op(high, low);
+        low = combined;
+      }
+    }
+  };
+  if (emulator::CombineLanes(&value, width, butterfly)) return value;
+#endif
 #pragma unroll
   for (int mask = width / 2; mask > 0; mask /= 2) value = op(value, ShuffleXor(value, mask, width));
   return value;

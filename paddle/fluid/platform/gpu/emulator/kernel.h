@@ -57,6 +57,10 @@ void SyncBlock(const char* file, int line);
 void SyncWarp(int width);
 uint64_t Shuffle(uint64_t value, int lane_in_group, int width);
 uint64_t Ballot(bool predicate);
+// Calls `combine` once for the group, with each lane's `value`, and returns true; or returns false
+// if some lane is missing. One switch for each lane, where a reduction by shuffles takes five or
+// six.
+bool CombineLanes(void* value, int width, FunctionRef<void(void* const* values)> combine);
 
 // Stops the kernel; its launch throws kInvalidArgument.
 [[noreturn]] void FailLaunch(const char* problem);

@@ -12,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 #include "paddle/fluid/platform/gpu/emulator/emulator.h"
 #include "paddle/fluid/platform/gpu/emulator/guarded_pages.h"
@@ -53,11 +54,19 @@ struct Memory {
     return reinterpret_cast<uintptr_t>(mapping.pages.end()) + GuardedPages::kGuardBytes;
   }
 
-  void CloseAll() {
-    for (Mapping* at = opened.exchange(nullptr); at != nullptr; at = at->next_open) {
-      mprotect(at->pages.begin(), at->pages.size(), PROT_NONE);
-      at->open = false;
+  // Closes the open mappings of up to that size.
+  void Close(size_t max_bytes = SIZE_MAX) {
+    Mapping* kept = nullptr;
+    for (Mapping* next = opened.load(std::memory_order_relaxed); next != nullptr;) {
+      Mapping& mapping = *std::exchange(next, next->next_open);
+      if (mapping.pages.size() > max_bytes) {
+        mapping.next_open = std::exchange(kept, &mapping);
+      } else {
+        mprotect(mapping.pages.begin(), mapping.pages.size(), PROT_NONE);
+        mapping.open.store(false, std::memory_order_relaxed);
+      }
     }
+    opened.store(kept, std::memory_order_relaxed);
   }
 
   std::recursive_mutex mutex;  // held throughout a DeviceAccess
@@ -133,7 +142,7 @@ DeviceAccess::~DeviceAccess() {
   Memory& memory = TheMemory();
   if (--access_depth == 0) {
     if (memory.key >= 0) pkey_set(memory.key, PKEY_DISABLE_ACCESS);
-    memory.CloseAll();
+    memory.Close(1 << 20);  // mprotect takes longer on a large mapping than most kernels do
   }
   memory.mutex.unlock();
 }
@@ -164,10 +173,16 @@ void* MapDeviceMemory(size_t bytes) {
 void UnmapDeviceMemory(void* data) noexcept {
   Memory& memory = TheMemory();
   const std::lock_guard lock(memory.mutex);
-  memory.CloseAll();  // so that it is not on that list
+  memory.Close();  // so that it is not on that list
   const Mapping& mapping = *memory.Find(data);
   memory.mapped_bytes -= mapping.pages.size();
   memory.mappings.erase(Memory::Key(mapping));
+}
+
+void CloseDeviceMemory() {
+  Memory& memory = TheMemory();
+  const std::lock_guard lock(memory.mutex);
+  memory.Close();
 }
 
 bool IsDeviceMemory(const void* data, size_t bytes) {

@@ -15,6 +15,9 @@ inline constexpr int64_t kMemoryBytes = int64_t{16} << 30;
 void* MapDeviceMemory(size_t bytes);
 void UnmapDeviceMemory(void* memory) noexcept;
 
+// Without protection keys, mappings of over 1 MiB stay open after a DeviceAccess, until this call.
+void CloseDeviceMemory();
+
 // Whether all of those bytes lie in one mapping.
 bool IsDeviceMemory(const void* data, size_t bytes);
 // Whether the host can read that address, and it is not the device's.

@@ -90,7 +90,10 @@ Handle CreateStream() {
           [](void* stream) { delete static_cast<Stream*>(stream); }};
 }
 
-void WaitForStream(void* stream) { Use(stream); }
+void WaitForStream(void* stream) {
+  Use(stream);
+  emulator::CloseDeviceMemory();
+}
 
 Handle CreateEvent() { return {nullptr, nullptr}; }
 

@@ -26,7 +26,9 @@ struct Grid {
   Options options;
 };
 
-enum class Collective { kSync, kShuffle, kBallot };
+enum class Collective { kSync, kShuffle, kBallot, kCombine };
+
+using Combine = FunctionRef<void(void* const*)>;
 
 struct Thread {
   Index index;
@@ -36,6 +38,7 @@ struct Thread {
   int width;
   int source;
   uint64_t value;
+  const Combine* combine;
   uint64_t result;
   void* token;
 };
@@ -58,7 +61,8 @@ class Multiprocessor {
   void Run(const Grid& grid, int64_t first, int step);
 
   void SyncBlock(Site site);
-  uint64_t Join(Collective collective, uint64_t value, int source, int width);
+  uint64_t Join(Collective collective, uint64_t value, int source, int width,
+                const Combine* combine = nullptr);
   // Leaves the block for good, with its threads where they stand.
   [[noreturn]] void Abandon(const char* problem);
 
@@ -264,7 +268,8 @@ void Multiprocessor::SyncBlock(Site site) {
   Acquire(token);
 }
 
-uint64_t Multiprocessor::Join(Collective collective, uint64_t value, int source, int width) {
+uint64_t Multiprocessor::Join(Collective collective, uint64_t value, int source, int width,
+                              const Combine* combine) {
   if (width < 1 || width > lanes_ || (width & (width - 1)) != 0) {
     Abandon("the width of a warp operation must be a power of two up to the warp size");
   }
@@ -273,6 +278,7 @@ uint64_t Multiprocessor::Join(Collective collective, uint64_t value, int source,
   thread.width = width;
   thread.source = source;
   thread.value = value;
+  thread.combine = combine;
   if (SCULL_GPU_TSAN) {
     auto& group = groups_[(kMaxThreads + current_) / width];
     thread.token = &group.tokens[group.turn];
@@ -295,11 +301,18 @@ void Multiprocessor::TryRelease(int thread) {
 
   Thread* lanes = &threads_[thread & -lanes_];
   const Collective collective = threads_[thread].collective;
-  uint64_t votes = 0;
+  uint64_t common = 0;  // the result, where all lanes get the same
   for (uint64_t rest = group; rest != 0; rest &= rest - 1) {
     const int lane = __builtin_ctzll(rest);
     if (lanes[lane].width != width || lanes[lane].collective != collective) return;
-    votes |= (lanes[lane].value & 1) << lane;
+    common |= (lanes[lane].value & 1) << lane;
+  }
+  if (collective == Collective::kCombine) {
+    common = __builtin_popcountll(group) == width;
+    void* values[64];
+    for (int i = 0; i < width; ++i)
+      values[i] = reinterpret_cast<void*>(lanes[first_lane + i].value);
+    if (common) (*threads_[thread].combine)(values);
   }
   warp.waiting &= ~group;
   if (SCULL_GPU_TSAN) groups_[(kMaxThreads + thread) / width].turn ^= 1;
@@ -307,9 +320,9 @@ void Multiprocessor::TryRelease(int thread) {
     const int lane = lane_order_[i];
     if ((group >> lane & 1) == 0) continue;
     const int source = first_lane + lanes[lane].source;
-    lanes[lane].result = collective == Collective::kBallot ? votes
-                         : group >> source & 1             ? lanes[source].value
-                                                           : ~uint64_t{0};  // poison
+    lanes[lane].result = collective != Collective::kShuffle ? common
+                         : group >> source & 1              ? lanes[source].value
+                                                            : ~uint64_t{0};  // poison
     ready_[ready_count_++] = (thread & -lanes_) + lane;
   }
 }
@@ -422,6 +435,11 @@ uint64_t Shuffle(uint64_t value, int lane_in_group, int width) {
 
 uint64_t Ballot(bool predicate) {
   return running->Join(Collective::kBallot, predicate, 0, warp_size);
+}
+
+bool CombineLanes(void* value, int width, Combine combine) {
+  return running->Join(Collective::kCombine, reinterpret_cast<uintptr_t>(value), 0, width,
+                       &combine);
 }
 
 void FailLaunch(const char* problem) { running->Abandon(problem); }
