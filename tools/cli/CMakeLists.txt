@@ -1,0 +1,8 @@
+cc_library(npz SRCS npy.cc npz.cc output_file.cc DEPS tensor PRIVATE_DEPS PkgConfig::libzip)
+
+cc_binary(scull_command
+          SRCS main.cc command.cc flags.cc run.cc bench.cc inspect.cc info.cc
+               dot.cc made_up_inputs.cc profile_report.cc
+          DEPS inference optimize builtin_operators model_reader profiler dynload npz gflags
+               nlohmann_json::nlohmann_json)
+set_target_properties(scull_command PROPERTIES OUTPUT_NAME scull)

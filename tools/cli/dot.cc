@@ -1,0 +1,91 @@
+#include "tools/cli/dot.h"
+
+namespace scull::cli {
+namespace {
+
+std::string Quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
+    quoted += c == '\n' ? 'n' : c;
+  }
+  return quoted + '"';
+}
+
+// Operators are boxes, which also list their parameters. Inputs and outputs are ovals.
+class DotWriter {
+ public:
+  DotWriter(const Graph& graph, const Registry& registry)
+      : graph_(graph), registry_(registry), sources_(graph.values.size(), kNoVertex) {}
+
+  std::string Write() && {
+    AddBlock(graph_.main);
+    for (size_t i = 0; i < graph_.output_names.size(); ++i) {
+      AddEdge(graph_.main.results[i], AddVertex(graph_.output_names[i], "shape=oval"));
+    }
+    return fmt::format("digraph model {{\n{}{}}}\n", text_, edges_);
+  }
+
+ private:
+  static constexpr int kNoVertex = -1;
+
+  int AddVertex(std::string_view label, std::string_view style) {
+    text_ += fmt::format("  v{} [label={}, {}];\n", vertices_, Quoted(label), style);
+    return vertices_++;
+  }
+
+  void AddEdge(ValueId value, int to) {
+    if (sources_[value] != kNoVertex) edges_ += fmt::format("  v{} -> v{};\n", sources_[value], to);
+  }
+
+  std::string Label(const Node& node) const {
+    std::string label = node.type;
+    if (node.source_type != node.type) label += fmt::format(" ({})", node.source_type);
+    for (const auto& slot : node.inputs) {
+      for (const ValueId value : slot.values) {
+        const Tensor& constant = graph_.values[value].constant;
+        if (constant.defined()) label += fmt::format("\n{}: {}", slot.name, constant);
+      }
+    }
+    return label;
+  }
+
+  void AddBlock(const Block& block) {
+    for (const ValueId argument : block.arguments) {
+      sources_[argument] = AddVertex(graph_.values[argument].name, "shape=oval");
+    }
+    for (const Node& node : block.nodes) AddNode(node);
+  }
+
+  void AddNode(const Node& node) {
+    const int vertex =
+        AddVertex(Label(node), registry_.Has(node.type) ? "shape=box" : "shape=box, color=red");
+    for (const auto& slot : node.inputs) {
+      for (const ValueId value : slot.values) AddEdge(value, vertex);
+    }
+    for (const Block& body : node.blocks) {
+      text_ += fmt::format("  subgraph cluster_{} {{\n", vertices_++);
+      AddBlock(body);
+      text_ += "  }\n";
+      for (const ValueId result : body.results) AddEdge(result, vertex);
+    }
+    for (const auto& slot : node.outputs) {
+      for (const ValueId value : slot.values) sources_[value] = vertex;
+    }
+  }
+
+  const Graph& graph_;
+  const Registry& registry_;
+  std::vector<int> sources_;  // for each value, the vertex that gives it
+  int vertices_ = 0;
+  std::string text_;
+  std::string edges_;  // kept apart, since an edge inside a cluster would pull both ends in
+};
+
+}  // namespace
+
+std::string ToDot(const Graph& graph, const Registry& registry) {
+  return DotWriter(graph, registry).Write();
+}
+
+}  // namespace scull::cli

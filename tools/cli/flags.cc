@@ -1,0 +1,52 @@
+#include "tools/cli/flags.h"
+
+#include <sstream>
+
+#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/operators/builtin_operators.h"
+#include "tools/cli/command.h"
+
+DEFINE_string(inputs, "", "an .npz file of inputs by name; bench also takes a folder of them");
+DEFINE_bool(json, false, "whether to print JSON instead of text");
+
+DEFINE_string(device, "cpu", "cpu, gpu or gpu:N");
+DEFINE_int32(threads, 0, "the number of threads, or 0 for as many as the process may keep busy");
+DEFINE_validator(threads, [](const char*, int32_t threads) { return threads >= 0; });
+DEFINE_string(isa, "", "an instruction set that 'scull info' lists, instead of the best one");
+DEFINE_bool(optimize, true, "whether to fuse operators; false runs each as the file lists it");
+DEFINE_string(disable_passes, "", "the optimisation passes to leave out, separated by commas");
+
+namespace scull::cli {
+namespace {
+
+std::vector<std::string> ParsePasses(const std::string& list) {
+  std::vector<std::string> passes;
+  std::istringstream stream(list);
+  for (std::string pass; std::getline(stream, pass, ',');) passes.push_back(pass);
+  if (!passes.empty()) {
+    Graph empty;  // only to have the names checked
+    Optimize(empty, operators::BuiltinOperators(), passes);
+  }
+  return passes;
+}
+
+}  // namespace
+
+std::vector<std::string> WithModelFlags(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"device", "threads", "isa", "optimize", "disable_passes"});
+  return flags;
+}
+
+ModelOptions ModelOptionsFromFlags() {
+  try {
+    return {.device = Place::Parse(FLAGS_device),
+            .threads = FLAGS_threads,
+            .isa = FLAGS_isa.empty() ? std::nullopt : std::optional(ParseIsa(FLAGS_isa)),
+            .optimize = FLAGS_optimize,
+            .disabled_passes = ParsePasses(FLAGS_disable_passes)};
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace scull::cli

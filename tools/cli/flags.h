@@ -1,0 +1,22 @@
+// The flags that several subcommands share.
+#pragma once
+
+#include <gflags/gflags.h>
+
+#include <string>
+#include <vector>
+
+#include "paddle/fluid/inference/model.h"
+
+DECLARE_string(inputs);
+DECLARE_bool(json);
+
+namespace scull::cli {
+
+// A subcommand's own flags, then those behind ModelOptionsFromFlags.
+std::vector<std::string> WithModelFlags(std::vector<std::string> flags);
+
+// Throws UsageError if one of them is malformed.
+ModelOptions ModelOptionsFromFlags();
+
+}  // namespace scull::cli

@@ -1,0 +1,125 @@
+// scull inspect: what a model holds. It makes no plan, so it works on models that cannot run.
+#include <map>
+#include <set>
+
+#include "paddle/fluid/framework/io/model_reader.h"
+#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/operators/builtin_operators.h"
+#include "tools/cli/command.h"
+#include "tools/cli/dot.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/json.h"
+
+DEFINE_bool(dot, false, "whether to print the graph, as it would run, for Graphviz");
+
+namespace scull::cli {
+namespace {
+
+using Counts = std::map<std::string, int>;
+
+struct Summary {
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
+  std::vector<TensorInfo> parameters;
+  int64_t parameter_bytes = 0;
+  Counts operators;
+  Counts fused_operators;
+  std::set<std::string> unsupported;
+};
+
+TensorInfo InfoOf(const std::string& name, const Value& value) {
+  return {name, value.dtype, value.shape, value.lod_levels};
+}
+
+Summary SummariseAsSaved(const Graph& graph) {
+  Summary summary;
+  for (const ValueId input : graph.main.arguments) {
+    summary.inputs.push_back(InfoOf(graph.values[input].name, graph.values[input]));
+  }
+  for (size_t i = 0; i < graph.output_names.size(); ++i) {
+    summary.outputs.push_back(InfoOf(graph.output_names[i], graph.values[graph.main.results[i]]));
+  }
+  for (const Value& value : graph.values) {
+    if (!value.constant.defined()) continue;
+    summary.parameters.push_back(InfoOf(value.name, value));
+    summary.parameter_bytes += value.constant.bytes();
+  }
+  ForEachNode(graph.main, [&](const Node& node) { ++summary.operators[node.source_type]; });
+  return summary;
+}
+
+Json ToJson(const std::vector<TensorInfo>& tensors) {
+  Json list = Json::array();
+  for (const TensorInfo& tensor : tensors) {
+    list.push_back({{"name", tensor.name},
+                    {"dtype", ToString(tensor.dtype)},
+                    {"shape", std::vector(tensor.shape.begin(), tensor.shape.end())},
+                    {"lod_levels", tensor.lod_levels}});
+  }
+  return list;
+}
+
+Json ToJson(const Summary& summary) {
+  return {{"inputs", ToJson(summary.inputs)},         {"outputs", ToJson(summary.outputs)},
+          {"parameters", ToJson(summary.parameters)}, {"parameter_bytes", summary.parameter_bytes},
+          {"operators", summary.operators},           {"fused_operators", summary.fused_operators},
+          {"unsupported", summary.unsupported}};
+}
+
+void PrintTensors(std::string_view heading, const std::vector<TensorInfo>& tensors) {
+  fmt::print("{}\n", heading);
+  for (const TensorInfo& tensor : tensors) {
+    fmt::print("  {}: {}{}{}\n", tensor.name, tensor.dtype, tensor.shape,
+               tensor.lod_levels > 0 ? fmt::format(", LoD levels {}", tensor.lod_levels) : "");
+  }
+}
+
+void PrintCounts(std::string_view heading, const Counts& counts) {
+  int total = 0;
+  for (const auto& [type, count] : counts) total += count;
+  fmt::print("{}: {}\n", heading, total);
+  for (const auto& [type, count] : counts) fmt::print("{:6} {}\n", count, type);
+}
+
+// The parameters come first, because their list is long and the rest should stay on the screen.
+void Print(const Summary& summary) {
+  PrintTensors(fmt::format("Parameters: {}, in {} bytes", summary.parameters.size(),
+                           summary.parameter_bytes),
+               summary.parameters);
+  PrintTensors("Inputs", summary.inputs);
+  PrintTensors("Outputs", summary.outputs);
+  PrintCounts("Operators as saved", summary.operators);
+  PrintCounts("Operators after fusion", summary.fused_operators);
+  fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");
+  for (const std::string& type : summary.unsupported) fmt::print("  {}\n", type);
+}
+
+void Inspect(const std::string& path) {
+  if (FLAGS_json && FLAGS_dot) throw UsageError("give --json or --dot, not both");
+  const ModelOptions options = ModelOptionsFromFlags();
+  const Registry& registry = operators::BuiltinOperators();
+
+  Graph graph = ReadModel(path);
+  Summary summary = SummariseAsSaved(graph);
+  if (options.optimize) Optimize(graph, registry, options.disabled_passes);
+  if (FLAGS_dot) return fmt::print("{}", ToDot(graph, registry));
+
+  ForEachNode(graph.main, [&](const Node& node) {
+    ++summary.fused_operators[node.type];
+    if (!registry.Has(node.type)) summary.unsupported.insert(node.source_type);
+  });
+  if (FLAGS_json) return fmt::print("{}\n", ToText(ToJson(summary)));
+  Print(summary);
+}
+
+}  // namespace
+
+Command InspectCommand() {
+  return {.name = "inspect",
+          .summary = "List a model's inputs, outputs, parameters and operators",
+          .operand = "MODEL",
+          .flags = WithModelFlags({"json", "dot"}),
+          .execute = Inspect};
+}
+
+}  // namespace scull::cli

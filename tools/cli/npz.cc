@@ -1,0 +1,144 @@
+#include "tools/cli/npz.h"
+
+#include <zip.h>
+
+#include <deque>
+#include <memory>
+
+#include "tools/cli/npy.h"
+#include "tools/cli/output_file.h"
+
+namespace scull::cli {
+namespace {
+
+constexpr std::string_view kArraySuffix = ".npy";
+constexpr std::string_view kLodInfix = "@lod";
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+std::string LodKey(std::string_view name, size_t level) {
+  return fmt::format("{}{}{}", name, kLodInfix, level);
+}
+
+Archive Open(const std::string& path, int flags) {
+  int code = 0;
+  Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+  if (archive) return archive;
+  zip_error_t error;
+  zip_error_init_with_code(&error, code);
+  const std::string reason = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  Fail(ErrorCode::kFileSystem, "{}", reason);
+}
+
+Tensor ReadArray(zip_t* archive, const zip_stat_t& entry) {
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(archive, entry.index, 0), zip_fclose);
+  SCULL_ENFORCE(file, "{}", zip_strerror(archive));
+  const auto read_some = [&](void* destination, uint64_t bytes) -> uint64_t {
+    const int64_t count = zip_fread(file.get(), destination, bytes);
+    SCULL_ENFORCE(count >= 0, "{}", zip_file_strerror(file.get()));
+    return count;
+  };
+  Tensor tensor = ReadNpy(entry.size, [&](void* destination, uint64_t bytes) {
+    SCULL_ENFORCE(read_some(destination, bytes) == bytes, "it is cut short");
+  });
+  char extra = 0;  // only a read that reaches the end verifies the checksum
+  SCULL_ENFORCE(read_some(&extra, 1) == 0, "it is longer than the archive says");
+  return tensor;
+}
+
+TensorMap ReadArrays(const std::string& path) {
+  const Archive archive = Open(path, ZIP_RDONLY);
+  TensorMap arrays;
+  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+    zip_stat_t entry;
+    SCULL_ENFORCE(zip_stat_index(archive.get(), index, 0, &entry) == 0, "{}",
+                  zip_strerror(archive.get()));
+    std::string_view key = entry.name;
+    if (key.ends_with(kArraySuffix)) key.remove_suffix(kArraySuffix.size());
+    if (key.ends_with("@GRAD")) continue;
+    try {
+      arrays.emplace(key, ReadArray(archive.get(), entry));
+    } catch (const Error& error) {
+      Fail(error.code(), "{}: {}", key, error.what());
+    }
+  }
+  return arrays;
+}
+
+std::vector<int64_t> ToOffsets(const Tensor& array) {
+  SCULL_ENFORCE(
+      array.rank() == 1 && (array.dtype() == DataType::kInt64 || array.dtype() == DataType::kInt32),
+      "offsets must be a vector of int64 or int32, got {}", array);
+  std::vector<int64_t> offsets;
+  VisitType<int32_t, int64_t>(array.dtype(), [&]<typename T>() {
+    offsets.assign(array.values<T>().begin(), array.values<T>().end());
+  });
+  return offsets;
+}
+
+// Takes the arrays NAME@lod0, NAME@lod1, ... out of `arrays`.
+Lod ExtractLod(const std::string& name, TensorMap& arrays) {
+  std::vector<std::vector<int64_t>> levels;
+  while (const auto level = arrays.extract(LodKey(name, levels.size()))) {
+    levels.push_back(ToOffsets(level.mapped()));
+  }
+  return Lod(std::vector<Offsets>(levels.begin(), levels.end()));
+}
+
+// The archive borrows `header` and `array` until it is closed.
+void AddArray(zip_t* archive, const std::string& key, std::string& header, Tensor array) {
+  const zip_buffer_fragment_t parts[] = {
+      {reinterpret_cast<uint8_t*>(header.data()), header.size()},
+      {reinterpret_cast<uint8_t*>(array.raw_data()), static_cast<uint64_t>(array.bytes())}};
+  zip_source_t* source = zip_source_buffer_fragment(archive, parts, array.bytes() > 0 ? 2 : 1, 0);
+  const std::string name = key + std::string(kArraySuffix);
+  const int64_t index = zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_GUESS);
+  if (index < 0) zip_source_free(source);
+  SCULL_ENFORCE(index >= 0 && zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0,
+                "{}: {}", key, zip_strerror(archive));
+}
+
+}  // namespace
+
+TensorMap ReadNpz(const std::string& path) {
+  TensorMap arrays;
+  try {
+    arrays = ReadArrays(path);
+  } catch (const Error& error) {
+    Fail(error.code(), "cannot read {}: {}", path, error.what());
+  }
+  // An array sorts before its offsets, so those that the loop still meets belong to none.
+  for (auto& [name, tensor] : arrays) {
+    SCULL_ENFORCE(name.find(kLodInfix) == std::string::npos,
+                  "{}: {} has no array, or no outer level of offsets, to go with it", path, name);
+    try {
+      tensor.set_lod(ExtractLod(name, arrays));
+    } catch (const Error& error) {
+      Fail(error.code(), "{}: input {}: {}", path, name, error.what());
+    }
+  }
+  return arrays;
+}
+
+void WriteNpz(const std::string& path, const TensorMap& tensors) {
+  WriteWhole(path, [&](const std::string& temporary) {
+    std::deque<std::string> headers;
+    Archive archive = Open(temporary, ZIP_CREATE | ZIP_TRUNCATE);
+    const auto add = [&](const std::string& key, const Tensor& array) {
+      AddArray(archive.get(), key, headers.emplace_back(NpyHeader(array)), array);
+    };
+    for (const auto& [name, tensor] : tensors) {
+      add(name, tensor);
+      for (int level = 0; level < tensor.lod().levels(); ++level) {
+        const Offsets offsets = tensor.lod()[level];
+        add(LodKey(name, level), Tensor::Borrow(offsets.data(), {std::ssize(offsets)}));
+      }
+    }
+    SCULL_ENFORCE(zip_close(archive.get()) == 0, "{}", zip_strerror(archive.get()));
+    std::ignore = archive.release();  // closing has freed it
+  });
+}
+
+}  // namespace scull::cli
