@@ -1,0 +1,209 @@
+// Runs the scull program as a user would.
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "tests/framework/io/model_writer.h"
+#include "tools/cli/npz.h"
+
+namespace scull::test {
+namespace {
+
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// y = 2 * table[ids], and a model with two operators that do not exist.
+class CommandTest : public testing::Test {
+ protected:
+  CommandTest() {
+    ModelWriter writer;
+    writer.Input("ids", DataType::kInt64, {-1, 1}, /*lod_levels=*/1);
+    writer.Parameter("table", TensorOf<float>({3, 2}, {0, 1, 2, 3, 4, 5}));
+    writer.Op("lookup_table", {{"Ids", {"ids"}}, {"W", {"table"}}}, {{"Out", {"rows"}}});
+    writer.Op("scale", {{"X", {"rows"}}}, {{"Out", {"y"}}}, {{"scale", 2.0}});
+    writer.Output("y");
+    writer.Save(folder_ / "model");
+
+    writer.Op("frobnicate", {{"X", {"y"}}}, {{"Out", {"z"}}});
+    writer.Op("transmogrify", {{"X", {"z"}}}, {{"Out", {"\"w\""}}});
+    writer.Output("\"w\"");
+    writer.Save(folder_ / "exotic");
+
+    WriteInputs({{"ids", ids_.WithLod({{0, 1, 3}})}});
+  }
+
+  void WriteInputs(const TensorMap& inputs) { cli::WriteNpz(folder_ / "in.npz", inputs); }
+
+  // Returns what it printed.
+  std::string Succeed(const std::string& arguments) {
+    EXPECT_EQ(Scull(arguments), 0) << arguments;
+    EXPECT_EQ(ReadFile(folder_ / "stderr"), "") << arguments;
+    return ReadFile(folder_ / "stdout");
+  }
+
+  // It must print one line with all these words on stderr, and leave no output.
+  void ExpectFailure(int status, const std::string& arguments,
+                     std::initializer_list<std::string> words) {
+    SCOPED_TRACE(arguments);
+    EXPECT_EQ(Scull(arguments), status);
+    const std::string message = ReadFile(folder_ / "stderr");
+    EXPECT_THAT(message, testing::MatchesRegex("scull: [^\n]+\n"));
+    for (const std::string& word : words) EXPECT_THAT(message, HasSubstr(word));
+    EXPECT_EQ(ReadFile(folder_ / "stdout"), "");
+    EXPECT_FALSE(std::filesystem::exists(folder_ / "out.npz"));
+  }
+
+  const TemporaryFolder folder_;
+  const Tensor ids_ = TensorOf<int64_t>({3, 1}, {2, 0, 1});
+  const std::string run_ = "run model --inputs=in.npz --outputs=out.npz";
+
+ private:
+  int Scull(const std::string& arguments) {
+    const std::string line = fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", folder_.path(),
+                                         SCULL_COMMAND, arguments);
+    const int status = std::system(line.c_str());
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+};
+
+TEST_F(CommandTest, RunWritesOutputsWithTheirOffsets) {
+  for (const char* flags : {"", " --optimize=false", " --threads 3 --isa=portable --device=cpu"}) {
+    EXPECT_EQ(Succeed(run_ + flags), "");
+    const Tensor y = cli::ReadNpz(folder_ / "out.npz").at("y");
+    EXPECT_THAT(y.values<float>(), ElementsAre(8, 10, 0, 2, 4, 6));
+    EXPECT_EQ(ToString(y.lod()), "{{0, 1, 3}}");
+    std::filesystem::remove(folder_ / "out.npz");
+  }
+}
+
+TEST_F(CommandTest, RunSummarisesOutputs) {
+  EXPECT_EQ(Succeed("run --inputs=in.npz model/inference"),
+            "y: float32[3, 2]\n"
+            "  offsets {{0, 1, 3}}\n"
+            "  values 8 10 0 2 4 6\n"
+            "  min 0, max 10, mean 5\n");
+}
+
+TEST_F(CommandTest, RunNamesAMissingFile) {
+  ExpectFailure(1, "run absent --inputs=in.npz", {"absent"});
+  ExpectFailure(1, "run model --inputs=absent.npz", {"absent.npz"});
+  ExpectFailure(1, "run model --inputs=in.npz --outputs=absent/out.npz", {"absent/out.npz"});
+  std::filesystem::remove(folder_ / "model/inference.pdiparams");
+  ExpectFailure(1, run_, {"inference.pdiparams"});
+}
+
+TEST_F(CommandTest, RunListsAllUnknownOperators) {
+  ExpectFailure(1, "run exotic --inputs=in.npz", {"frobnicate", "transmogrify"});
+}
+
+TEST_F(CommandTest, RunNamesABadInput) {
+  WriteInputs({{"words", ids_}});
+  ExpectFailure(1, run_, {"ids"});
+  WriteInputs({{"ids", ids_.Reshape({1, 3}).WithLod({{0, 1}})}});
+  ExpectFailure(1, run_, {"[1, 3]"});
+  WriteInputs({{"ids", TensorOf<int64_t>({1, 1}, {77}).WithLod({{0, 1}})}});
+  ExpectFailure(1, run_, {"lookup_table", "77"});
+  WriteInputs({{"ids", ids_}, {"ids@lod0", TensorOf<int64_t>({2}, {0, 9})}});
+  ExpectFailure(1, run_, {"ids", "offsets", "9"});
+}
+
+TEST_F(CommandTest, BenchReportsTimesAndMemory) {
+  const json report = json::parse(Succeed("bench model --inputs=in.npz --seconds=0.05 --json"));
+  for (const char* key : {"load_ms", "first_ms", "median_ms", "min_ms", "runs", "peak_rss_mb"}) {
+    EXPECT_GT(report.at(key).get<double>(), 0) << key;
+  }
+  EXPECT_LE(report["min_ms"], report["median_ms"]);
+}
+
+TEST_F(CommandTest, BenchMakesUpInputsAndProfiles) {
+  const std::string text = Succeed("bench model --seconds=0 --profile");
+  EXPECT_THAT(text, HasSubstr("made-up inputs, ids int64[32, 1]"));
+  EXPECT_THAT(text, HasSubstr("lookup_table"));
+}
+
+TEST_F(CommandTest, BenchCountsAFolderAsOneRun) {
+  std::filesystem::create_directory(folder_ / "batches");
+  ExpectFailure(1, "bench model --inputs=batches", {"batches", "no .npz"});
+  for (const char* name : {"batches/a.npz", "batches/b.npz"}) {
+    std::filesystem::copy(folder_ / "in.npz", folder_ / name);
+  }
+  const json report = json::parse(Succeed(
+      "bench model --inputs=batches --seconds=0 --optimize=false --json --profile --trace=t.json"));
+  EXPECT_EQ(report["runs"], 1);
+  EXPECT_EQ(report["profile"][0]["calls"], 2);
+
+  const json events = json::parse(ReadFile(folder_ / "t.json")).at("traceEvents");
+  ASSERT_EQ(events.size(), 4);
+  EXPECT_THAT(events[0]["name"].get<std::string>(), HasSubstr("lookup_table"));
+  EXPECT_LT(events[0]["ts"], events[3]["ts"]);
+}
+
+TEST_F(CommandTest, InspectWorksOnAModelThatCannotRun) {
+  const std::string text = Succeed("inspect exotic");
+  EXPECT_THAT(text, HasSubstr("Inputs\n  ids: int64[-1, 1], LoD levels 1\n"));
+  EXPECT_THAT(text, HasSubstr("Unsupported operators:\n  frobnicate\n  transmogrify\n"));
+  EXPECT_THAT(Succeed("inspect model"), HasSubstr("Unsupported operators: none"));
+
+  const json report = json::parse(Succeed("inspect exotic --json"));
+  EXPECT_EQ(report["outputs"][1]["name"], "\"w\"");
+  EXPECT_EQ(report["parameters"][0]["shape"], json({3, 2}));
+  EXPECT_EQ(report["parameter_bytes"], 24);
+  EXPECT_EQ(report["operators"]["scale"], 1);
+  EXPECT_EQ(report["unsupported"], json::array({"frobnicate", "transmogrify"}));
+}
+
+TEST_F(CommandTest, InspectDrawsTheGraph) {
+  const std::string dot = Succeed("inspect exotic --dot --optimize=false");
+  EXPECT_THAT(dot, testing::StartsWith("digraph"));
+  EXPECT_THAT(dot, HasSubstr(R"(v3 [label="frobnicate", shape=box, color=red])"));
+  EXPECT_THAT(dot, HasSubstr(R"(label="\"w\"")"));
+  EXPECT_THAT(dot, HasSubstr("v2 -> v3;"));
+}
+
+TEST_F(CommandTest, InfoDescribesTheBuild) {
+  const std::string text = Succeed("info --threads=3 --isa=portable");
+  for (const char* line : {"version +[0-9]", "instruction set +portable", "threads +3\n"}) {
+    EXPECT_THAT(text, testing::ContainsRegex(line));
+  }
+}
+
+TEST_F(CommandTest, HelpListsOnlyACommandsOwnFlags) {
+  for (const std::string name : {"run", "bench", "inspect", "info"}) {
+    EXPECT_THAT(Succeed("--help"), HasSubstr("  " + name));
+    EXPECT_THAT(Succeed(name + " --help"), testing::StartsWith("Usage: scull " + name));
+  }
+  const std::string help = Succeed("run --help");
+  EXPECT_THAT(help, HasSubstr("--outputs"));
+  EXPECT_THAT(help, Not(HasSubstr("--seconds")));
+  EXPECT_THAT(help, Not(HasSubstr("--flagfile")));
+}
+
+TEST_F(CommandTest, ABadCommandLineExitsWithTwo) {
+  ExpectFailure(2, "", {"command"});
+  ExpectFailure(2, "walk", {"walk"});
+  ExpectFailure(2, "run", {"MODEL"});
+  ExpectFailure(2, "run model", {"--inputs"});
+  ExpectFailure(2, "info model", {"model"});
+  ExpectFailure(2, "inspect model --json --dot", {"--json", "--dot"});
+  ExpectFailure(2, "bench model --seconds=-1", {"--seconds"});
+  for (const auto& [flag, word] :
+       std::map<std::string, std::string>{{"--seconds=1", "--seconds"},
+                                          {"--flagfile=in.npz", "--flagfile"},
+                                          {"--threads", "needs a value"},
+                                          {"--threads=many", "many"},
+                                          {"--threads=-1", "--threads"},
+                                          {"--optimize=perhaps", "perhaps"},
+                                          {"--device=abacus", "abacus"},
+                                          {"--isa=mmx", "mmx"},
+                                          {"--disable_passes=polish", "polish"}}) {
+    ExpectFailure(2, fmt::format("{} {}", run_, flag), {word});
+  }
+}
+
+}  // namespace
+}  // namespace scull::test
