@@ -1,0 +1,1 @@
+cc_binary(segment SRCS segment.cc DEPS scull::inference)

@@ -1,0 +1,108 @@
+// Cuts Chinese sentences into words with Baidu's LAC segmenter, a BiGRU and a CRF that PaddlePaddle
+// saved. tools/demo fetches the model and runs this.
+//
+//   $ segment seg_model 百度是一家高科技公司
+//   百度/是/一家/高科技/公司
+#include <bit>
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "paddle/fluid/inference/model.h"
+
+namespace {
+
+using Strings = std::vector<std::string>;
+
+// Calls visit(first, second) on each line of two fields with a tab between them.
+template <typename Visitor>
+void ReadTable(const std::string& path, const Visitor& visit) {
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  for (std::string first, second; std::getline(file, first, '\t') && std::getline(file, second);) {
+    visit(first, second);
+  }
+}
+
+// In UTF-8, the leading ones of a character's first byte count its bytes; the others start with 10.
+Strings SplitCharacters(const std::string& text) {
+  const auto leading_ones = [&](size_t i) { return std::countl_one<unsigned char>(text[i]); };
+  Strings characters;
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    end = begin + 1;
+    while (end < text.size() && leading_ones(end) == 1) ++end;
+    const size_t ones = leading_ones(begin);
+    if (ones == 1 || ones > 4 || end - begin != (ones == 0 ? 1 : ones)) {
+      throw std::runtime_error("the text is not valid UTF-8");
+    }
+    characters.push_back(text.substr(begin, end - begin));
+  }
+  return characters;
+}
+
+class Segmenter {
+ public:
+  explicit Segmenter(const std::string& folder) : model_(folder + "/model") {
+    ReadTable(folder + "/conf/word.dic",
+              [&](const auto& id, const auto& character) { ids_[character] = std::stoll(id); });
+    ReadTable(folder + "/conf/q2b.dic",
+              [&](const auto& variant, const auto& usual) { usual_forms_[variant] = usual; });
+  }
+
+  Strings Cut(const std::string& sentence) const {
+    const Strings characters = SplitCharacters(sentence);
+    if (characters.empty()) return {};
+    std::vector<int64_t> ids;
+    for (const std::string& character : characters) ids.push_back(IdOf(character));
+
+    // One sequence: the rows from 0 to `count`. A batch would have more rows and more offsets.
+    const int64_t count = std::ssize(ids);
+    const scull::Tensor input = scull::Tensor::Borrow(ids.data(), {count, 1}).WithLod({{0, count}});
+    const scull::TensorMap outputs = model_.Run({{"words", input}});
+    const auto tags = outputs.at(model_.outputs()[0].name).values<int64_t>();
+
+    Strings words;
+    for (int64_t i = 0; i < count; ++i) {
+      if (i == 0 || tags[i] == kBegin || tags[i] == kSingle) words.emplace_back();
+      words.back() += characters[i];
+    }
+    return words;
+  }
+
+ private:
+  // A character's place in its word.
+  enum Tag { kBegin, kInside, kEnd, kSingle };
+
+  int64_t IdOf(const std::string& character) const {
+    const auto usual = usual_forms_.find(character);
+    const auto id = ids_.find(usual != usual_forms_.end() ? usual->second : character);
+    return id != ids_.end() ? id->second : ids_.at("OOV");
+  }
+
+  scull::Model model_;
+  std::unordered_map<std::string, int64_t> ids_;
+  std::unordered_map<std::string, std::string> usual_forms_;  // of full-width and traditional ones
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 3) {
+    std::cerr << "Usage: segment SEG_MODEL_FOLDER SENTENCE...\n";
+    return 2;
+  }
+  try {
+    const Segmenter segmenter(argv[1]);
+    for (const std::string& sentence : Strings(argv + 2, argv + argc)) {
+      const Strings words = segmenter.Cut(sentence);
+      for (size_t i = 0; i < words.size(); ++i) std::cout << (i > 0 ? "/" : "") << words[i];
+      std::cout << '\n';
+    }
+  } catch (const std::exception& error) {
+    std::cerr << "segment: " << error.what() << '\n';
+    return 1;
+  }
+}
