@@ -15,7 +15,7 @@ using GradFunctor = math::SoftmaxGradFunctor<Context>;
 
 // Lines run along axis 1. Between them these reach every kernel of each device, with whole and with
 // partial vectors.
-const Shape kShapes[] = {{3, 1},      {300, 2},   {9, 7},      {19, 12},   {5, 33},    {9, 128},
+const Shape kShapes[] = {{3, 1},      {300, 2},   {9, 7},      {19, 17},   {5, 33},    {9, 128},
                          {3, 301},    {2, 1024},  {2, 1501},   {2, 5000},  {1, 20011}, {70, 5, 3},
                          {1, 150, 2}, {2, 7, 40}, {1, 3, 601}, {1, 70, 36}};
 

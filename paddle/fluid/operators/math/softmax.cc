@@ -18,8 +18,7 @@ template <typename T>
 using Pass = typename jit::SoftmaxKernels<T>::Pass;
 
 constexpr int64_t kElementCost = 3;
-// The elements that stay in the first-level cache from one step to the next.
-constexpr int64_t kTile = 2048;
+constexpr int64_t kTile = jit::kSoftmaxTile;
 
 SoftmaxLines LinesAlong(int axis, const Shape& shape) {
   if (shape.rank() == 0) return {1, 1, 1};
@@ -28,7 +27,7 @@ SoftmaxLines LinesAlong(int axis, const Shape& shape) {
 
 // Whether vectors would be mostly empty both along the lines and across them.
 bool NeedsRepacking(SoftmaxLines lines) {
-  return lines.inner == 1 ? lines.length < 10 : lines.inner < 8 && lines.length <= kTile / 16;
+  return lines.inner == 1 ? lines.length < 16 : lines.inner < 8 && lines.length <= kTile / 16;
 }
 
 // Copies the lines of many outer indices side by side, as the columns of one tile.

@@ -7,6 +7,7 @@
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/softmax_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
 
+#include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 
 #include "paddle/fluid/operators/math/jit/exp-inl.h"
@@ -84,6 +85,7 @@ HWY_INLINE double RowSum(int64_t count, const Term& term) {
   return total;
 }
 
+// This step alone has much arithmetic, so it also fetches what the following rows will need.
 template <typename T>
 HWY_INLINE double SumExponentials(bool log, SoftmaxArrays<T> at, int64_t count, T max) {
   return RowSum<T>(count, [=](int64_t i, auto lanes)

@@ -10,6 +10,8 @@ namespace scull::math::jit {
 
 using detail::SoftmaxArrays;
 
+// The elements that stay in the first-level cache from one step to the next.
+inline constexpr int64_t kSoftmaxTile = 2048;
 // The most columns that down_columns takes at once.
 inline constexpr int64_t kSoftmaxStrip = 512;
 
