@@ -28,14 +28,15 @@ class Executor {
 
  private:
   void Feed(std::span<const Tensor> inputs);
-  void RunStep(const Plan::Step& step, Profiler* profiler);
   void Fetch();
-  void ResetEnds();
+  void Reset(ValueId value);
+  void ResetAll();
 
   const Plan& plan_;
   const DeviceContext& context_;
   ArenaAllocator arena_;
-  std::vector<Tensor> values_;
+  std::vector<Variable> values_;
+  Frame frame_;
   std::vector<Tensor> results_;
 };
 

@@ -18,21 +18,28 @@ std::span<const ValueId> Claim(const Slots& slots, std::string_view slot, size_t
   return values;
 }
 
+void CheckKind(const Graph& graph, std::string_view slot, std::span<const ValueId> values,
+               ValueKind kind) {
+  constexpr const char* kNames[] = {"a dense tensor", "selected rows", "a tensor array"};
+  for (const ValueId value : values) {
+    if (graph.values[value].kind == kind) continue;
+    Fail(ErrorCode::kUnsupported, "{} must be {}, and {} is not", slot,
+         kNames[static_cast<int>(kind)], graph.values[value].name);
+  }
+}
+
 }  // namespace
 
 std::span<const ValueId> OpBuilder::ClaimInputs(std::string_view slot, size_t most) {
   const std::span<const ValueId> values = Claim(node_.inputs, slot, most, claimed_inputs_);
-  for (const ValueId value : values) {
-    if (graph_.values[value].kind != ValueKind::kTensor) {
-      Fail(ErrorCode::kUnsupported, "{} must be a dense tensor, and {} is not", slot,
-           graph_.values[value].name);
-    }
-  }
+  CheckKind(scope_.graph, slot, values, ValueKind::kTensor);
   return values;
 }
 
 std::span<const ValueId> OpBuilder::ClaimOutputs(std::string_view slot, size_t most) {
-  return Claim(node_.outputs, slot, most, claimed_outputs_);
+  const std::span<const ValueId> values = Claim(node_.outputs, slot, most, claimed_outputs_);
+  CheckKind(scope_.graph, slot, values, ValueKind::kTensor);
+  return values;
 }
 
 Input OpBuilder::In(std::string_view slot) {
@@ -62,7 +69,7 @@ Output OpBuilder::Out(std::string_view slot) {
 
 OptionalOutput OpBuilder::OptionalOut(std::string_view slot) {
   const std::span<const ValueId> values = ClaimOutputs(slot, 1);
-  return {!values.empty() && used_[values[0]] ? values[0] : kNoValue};
+  return {!values.empty() && scope_.used[values[0]] ? values[0] : kNoValue};
 }
 
 std::vector<Output> OpBuilder::Outs(std::string_view slot) {
@@ -71,10 +78,45 @@ std::vector<Output> OpBuilder::Outs(std::string_view slot) {
   return outputs;
 }
 
+std::vector<AnyInput> OpBuilder::AnyIns(std::string_view slot) {
+  std::vector<AnyInput> inputs;
+  for (const ValueId value : Claim(node_.inputs, slot, SIZE_MAX, claimed_inputs_)) {
+    inputs.push_back({reads_.emplace_back(value), scope_.graph.values[value].kind});
+  }
+  return inputs;
+}
+
+std::vector<AnyOutput> OpBuilder::AnyOuts(std::string_view slot) {
+  std::vector<AnyOutput> outputs;
+  for (const ValueId value : Claim(node_.outputs, slot, SIZE_MAX, claimed_outputs_)) {
+    outputs.push_back({value, scope_.graph.values[value].kind});
+  }
+  return outputs;
+}
+
+AnyInput OpBuilder::In(std::string_view slot, ValueKind kind) {
+  SCULL_ENFORCE(node_.inputs[slot].size() == 1, "the input {} must name one variable", slot);
+  CheckKind(scope_.graph, slot, node_.inputs[slot], kind);
+  return AnyIns(slot)[0];
+}
+
+AnyOutput OpBuilder::Out(std::string_view slot, ValueKind kind) {
+  SCULL_ENFORCE(node_.outputs[slot].size() == 1, "the output {} must name one variable", slot);
+  CheckKind(scope_.graph, slot, node_.outputs[slot], kind);
+  return AnyOuts(slot)[0];
+}
+
+Routine OpBuilder::Body() {
+  SCULL_ENFORCE(node_.blocks.size() == 1, "expected one nested block, got {}", node_.blocks.size());
+  Routine body(scope_, node_.blocks[0]);
+  reads_.insert(reads_.end(), body.captures().begin(), body.captures().end());
+  return body;
+}
+
 bool OpBuilder::AllConstant(std::initializer_list<std::string_view> slots) const {
   for (const std::string_view slot : slots) {
     for (const ValueId value : node_.inputs[slot]) {
-      if (!graph_.values[value].constant.defined()) return false;
+      if (!scope_.graph.values[value].constant.defined()) return false;
     }
   }
   return true;
@@ -83,17 +125,17 @@ bool OpBuilder::AllConstant(std::initializer_list<std::string_view> slots) const
 const Tensor* OpBuilder::Constant(std::string_view slot) {
   SCULL_ENFORCE(AllConstant({slot}), "{} must be a parameter", slot);
   const std::span<const ValueId> values = ClaimInputs(slot, 1);
-  return values.empty() ? nullptr : &graph_.values[values[0]].constant;
+  return values.empty() ? nullptr : &scope_.graph.values[values[0]].constant;
 }
 
 std::vector<ValueId> OpBuilder::Finish() const {
   for (const auto& slot : node_.inputs) {
-    if (!Contains(claimed_inputs_, slot.name)) {
+    if (!Contains(claimed_inputs_, slot.name) && !node_.type.ends_with("_grad")) {
       Fail(ErrorCode::kUnsupported, "the input {} is not supported", slot.name);
     }
   }
   for (const auto& slot : node_.outputs) {
-    const auto is_used = [&](ValueId value) { return used_[value]; };
+    const auto is_used = [&](ValueId value) { return scope_.used[value]; };
     if (!Contains(claimed_outputs_, slot.name) &&
         std::any_of(slot.values.begin(), slot.values.end(), is_used)) {
       Fail(ErrorCode::kUnsupported, "the model reads the output {}, which is not computed",

@@ -10,41 +10,16 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle/fluid/framework/graph.h"
-#include "paddle/fluid/framework/tensor.h"
+#include "paddle/fluid/framework/routine.h"
 
 namespace scull {
 
-// Handles to a node's tensors, which a Frame resolves without any look-up.
-// clang-format off
-struct Input { ValueId id; };
-struct OptionalInput { ValueId id = kNoValue; };
-struct Output { ValueId id; };
-struct OptionalOutput { ValueId id = kNoValue; };
-// clang-format on
-
-// The values of one run.
-class Frame {
- public:
-  explicit Frame(std::span<Tensor> values) : values_(values) {}
-
-  const Tensor& operator[](Input input) const { return values_[input.id]; }
-  const Tensor* operator[](OptionalInput input) const { return Find(input.id); }
-  Tensor* operator[](Output output) const { return Find(output.id); }
-  Tensor* operator[](OptionalOutput output) const { return Find(output.id); }
-
- private:
-  Tensor* Find(ValueId id) const { return id != kNoValue ? &values_[id] : nullptr; }
-
-  std::span<Tensor> values_;
-};
-
 // A node as its operator's constructor sees it. An input that is given but not claimed, or an
-// output that is used but not claimed, makes the plan fail: nothing is ignored in silence.
+// output that is used but not claimed, makes the plan fail: nothing is ignored in silence. Only a
+// gradient operator may leave inputs unclaimed.
 class OpBuilder {
  public:
-  OpBuilder(const Graph& graph, const Node& node, const std::vector<bool>& used)
-      : graph_(graph), node_(node), used_(used) {}
+  OpBuilder(const BuildScope& scope, const Node& node) : scope_(scope), node_(node) {}
 
   const std::string& type() const { return node_.type; }
   const Attributes& attributes() const { return node_.attributes; }
@@ -56,6 +31,16 @@ class OpBuilder {
   // Absent also if nothing reads it, so that the functor can skip it.
   OptionalOutput OptionalOut(std::string_view slot);
   std::vector<Output> Outs(std::string_view slot);
+
+  // The same for values that need not be tensors. A handle tells its kind.
+  std::vector<AnyInput> AnyIns(std::string_view slot);
+  std::vector<AnyOutput> AnyOuts(std::string_view slot);
+  // Exactly one, of that kind.
+  AnyInput In(std::string_view slot, ValueKind kind);
+  AnyOutput Out(std::string_view slot, ValueKind kind);
+
+  // The node's one nested block.
+  Routine Body();
 
   // Whether each of these slots is absent or holds only parameters.
   bool AllConstant(std::initializer_list<std::string_view> slots) const;
@@ -70,19 +55,11 @@ class OpBuilder {
   std::span<const ValueId> ClaimInputs(std::string_view slot, size_t most);
   std::span<const ValueId> ClaimOutputs(std::string_view slot, size_t most);
 
-  const Graph& graph_;
+  const BuildScope& scope_;
   const Node& node_;
-  const std::vector<bool>& used_;
   std::vector<std::string> claimed_inputs_;
   std::vector<std::string> claimed_outputs_;
   std::vector<ValueId> reads_;
-};
-
-// An operator made for one kind of device.
-class Operator {
- public:
-  virtual ~Operator() = default;
-  virtual void Run(const DeviceContext& context, const Frame& frame) const = 0;
 };
 
 }  // namespace scull

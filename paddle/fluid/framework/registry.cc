@@ -7,10 +7,17 @@ void Registry::Insert(std::string_view type, Factory factory) {
                 type);
 }
 
+const Gradient* Registry::GradientOf(std::string_view type) const {
+  const auto found = gradients_.find(type);
+  return found != gradients_.end() ? &found->second : nullptr;
+}
+
 std::vector<std::string> Registry::Types() const {
   std::vector<std::string> types;
   types.reserve(factories_.size());
-  for (const auto& entry : factories_) types.push_back(entry.first);
+  for (const auto& entry : factories_) {
+    if (!entry.first.ends_with("_grad")) types.push_back(entry.first);
+  }
   return types;
 }
 
