@@ -60,6 +60,13 @@ class Slots {
   std::vector<Slot> slots_;
 };
 
+// A node with bodies takes the outer variables that they write in this input slot, and gives their
+// last values in the output slot of the same name. Each body's arguments and results match them.
+inline constexpr std::string_view kCarriedSlot = "@carried";
+
+// A node that writes into a tensor array takes the array as it was before in this input slot.
+inline constexpr std::string_view kPreviousSlot = "@previous";
+
 struct Block;
 
 struct Node {

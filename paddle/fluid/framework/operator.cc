@@ -130,7 +130,7 @@ const Tensor* OpBuilder::Constant(std::string_view slot) {
 
 std::vector<ValueId> OpBuilder::Finish() const {
   for (const auto& slot : node_.inputs) {
-    if (!Contains(claimed_inputs_, slot.name) && !node_.type.ends_with("_grad")) {
+    if (!Contains(claimed_inputs_, slot.name) && !is_gradient()) {
       Fail(ErrorCode::kUnsupported, "the input {} is not supported", slot.name);
     }
   }

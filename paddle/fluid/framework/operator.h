@@ -22,6 +22,7 @@ class OpBuilder {
   OpBuilder(const BuildScope& scope, const Node& node) : scope_(scope), node_(node) {}
 
   const std::string& type() const { return node_.type; }
+  bool is_gradient() const { return type().ends_with("_grad"); }
   const Attributes& attributes() const { return node_.attributes; }
 
   Input In(std::string_view slot);

@@ -1,0 +1,1 @@
+math_library(beam_search_decode)
