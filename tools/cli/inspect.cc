@@ -25,6 +25,7 @@ struct Summary {
   Counts operators;
   Counts fused_operators;
   std::set<std::string> unsupported;
+  std::set<std::string> on_host;  // in a GPU plan
 };
 
 TensorInfo InfoOf(const std::string& name, const Value& value) {
@@ -63,7 +64,7 @@ Json ToJson(const Summary& summary) {
   return {{"inputs", ToJson(summary.inputs)},         {"outputs", ToJson(summary.outputs)},
           {"parameters", ToJson(summary.parameters)}, {"parameter_bytes", summary.parameter_bytes},
           {"operators", summary.operators},           {"fused_operators", summary.fused_operators},
-          {"unsupported", summary.unsupported}};
+          {"unsupported", summary.unsupported},       {"on_host", summary.on_host}};
 }
 
 void PrintTensors(std::string_view heading, const std::vector<TensorInfo>& tensors) {
@@ -90,6 +91,7 @@ void Print(const Summary& summary) {
   PrintTensors("Outputs", summary.outputs);
   PrintCounts("Operators as saved", summary.operators);
   PrintCounts("Operators after fusion", summary.fused_operators);
+  for (const std::string& type : summary.on_host) fmt::print("Runs on the host: {}\n", type);
   fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");
   for (const std::string& type : summary.unsupported) fmt::print("  {}\n", type);
 }
@@ -107,6 +109,8 @@ void Inspect(const std::string& path) {
   ForEachNode(graph.main, [&](const Node& node) {
     ++summary.fused_operators[node.type];
     if (!registry.Has(node.type)) summary.unsupported.insert(node.source_type);
+    if (options.device.is_gpu() && registry.IsHostOnly(node.type))
+      summary.on_host.insert(node.type);
   });
   if (FLAGS_json) return fmt::print("{}\n", ToText(ToJson(summary)));
   Print(summary);

@@ -48,7 +48,7 @@ Tensor ReadArray(zip_t* archive, const zip_stat_t& entry) {
   return tensor;
 }
 
-TensorMap ReadArrays(const std::string& path) {
+TensorMap ReadArrays(const std::string& path, bool gradients) {
   const Archive archive = Open(path, ZIP_RDONLY);
   TensorMap arrays;
   for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
@@ -57,7 +57,7 @@ TensorMap ReadArrays(const std::string& path) {
                   zip_strerror(archive.get()));
     std::string_view key = entry.name;
     if (key.ends_with(kArraySuffix)) key.remove_suffix(kArraySuffix.size());
-    if (key.ends_with("@GRAD")) continue;
+    if (!gradients && key.ends_with(kGradientSuffix)) continue;
     try {
       arrays.emplace(key, ReadArray(archive.get(), entry));
     } catch (const Error& error) {
@@ -102,10 +102,10 @@ void AddArray(zip_t* archive, const std::string& key, std::string& header, Tenso
 
 }  // namespace
 
-TensorMap ReadNpz(const std::string& path) {
+TensorMap ReadNpz(const std::string& path, bool gradients) {
   TensorMap arrays;
   try {
-    arrays = ReadArrays(path);
+    arrays = ReadArrays(path, gradients);
   } catch (const Error& error) {
     Fail(error.code(), "cannot read {}: {}", path, error.what());
   }

@@ -8,8 +8,10 @@
 
 namespace scull::cli {
 
-// Skips gradients, whose keys end in @GRAD.
-TensorMap ReadNpz(const std::string& path);
+inline constexpr std::string_view kGradientSuffix = "@GRAD";
+
+// Skips the keys that end in kGradientSuffix, unless `gradients` are wanted.
+TensorMap ReadNpz(const std::string& path, bool gradients = false);
 
 // The file appears whole or not at all. The tensors are contiguous and on the host.
 void WriteNpz(const std::string& path, const TensorMap& tensors);

@@ -9,6 +9,8 @@
 #include "tools/cli/npz.h"
 
 DEFINE_string(outputs, "", "the .npz file to write; without it, each output is summarised");
+DEFINE_bool(backward, false,
+            "whether to give gradients too, from the arrays OUTPUT@GRAD of --inputs");
 
 namespace scull::cli {
 namespace {
@@ -39,13 +41,28 @@ void PrintSummary(const std::string& name, const Tensor& tensor) {
       tensor.dtype(), [&]<typename T>() { PrintElements(tensor.values<T>()); });
 }
 
+std::vector<std::string> SeededOutputs(const TensorMap& inputs) {
+  std::vector<std::string> names;
+  for (const auto& [key, tensor] : inputs) {
+    if (key.ends_with(kGradientSuffix))
+      names.push_back(key.substr(0, key.size() - kGradientSuffix.size()));
+  }
+  SCULL_ENFORCE(!names.empty(),
+                "--backward needs an array OUTPUT@GRAD in --inputs, for some output of the model");
+  return names;
+}
+
 void Run(const std::string& path) {
-  const Model model(path, ModelOptionsFromFlags());
+  ModelOptions options = ModelOptionsFromFlags();
+  const TensorMap inputs =
+      FLAGS_inputs.empty() ? TensorMap() : ReadNpz(FLAGS_inputs, FLAGS_backward);
+  if (FLAGS_backward) options.differentiate = SeededOutputs(inputs);
+  const Model model(path, options);
   if (FLAGS_inputs.empty() && !model.inputs().empty()) {
     throw UsageError(fmt::format("run needs --inputs=FILE.npz, for the model's input {}",
                                  model.inputs()[0].name));
   }
-  const TensorMap outputs = model.Run(FLAGS_inputs.empty() ? TensorMap() : ReadNpz(FLAGS_inputs));
+  const TensorMap outputs = model.Run(inputs);
   if (!FLAGS_outputs.empty()) return WriteNpz(FLAGS_outputs, outputs);
   for (const TensorInfo& output : model.outputs())
     PrintSummary(output.name, outputs.at(output.name));
@@ -57,7 +74,7 @@ Command RunCommand() {
   return {.name = "run",
           .summary = "Run a model once, and save or summarise its outputs",
           .operand = "MODEL",
-          .flags = WithModelFlags({"inputs", "outputs"}),
+          .flags = WithModelFlags({"inputs", "outputs", "backward"}),
           .execute = Run};
 }
 

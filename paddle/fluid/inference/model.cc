@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/framework/executor.h"
 #include "paddle/fluid/framework/io/model_reader.h"
+#include "paddle/fluid/inference/gradients.h"
 #include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/device_context_manager.h"
@@ -75,14 +76,16 @@ struct Model::State {
 Model::Model(const std::string& path, const ModelOptions& options)
     : state_(std::make_unique<State>(options)) {
   const DeviceContext& context = state_->contexts.Get(options.device);
+  const Registry& registry = operators::BuiltinOperators();
   Graph graph = ReadModel(path);
+  if (!options.differentiate.empty())
+    AppendGradients(graph, registry, options.differentiate, options.sparse_gradients);
   for (const ValueId input : graph.main.arguments) {
     state_->inputs.push_back(InfoOf(graph.values[input], graph.values[input].name));
   }
   for (size_t i = 0; i < graph.main.results.size(); ++i) {
     state_->outputs.push_back(InfoOf(graph.values[graph.main.results[i]], graph.output_names[i]));
   }
-  const Registry& registry = operators::BuiltinOperators();
   if (options.optimize) Optimize(graph, registry, options.disabled_passes);
   state_->plan.emplace(graph, registry, context);
 }

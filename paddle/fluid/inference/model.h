@@ -24,6 +24,13 @@ struct ModelOptions {
   std::optional<Isa> isa;  // by default the best one of this CPU
   bool optimize = true;    // false runs each operator as the file lists it
   std::vector<std::string> disabled_passes;
+
+  // Outputs to differentiate. The model then takes NAME@GRAD, the gradient that flows into each,
+  // and gives NAME@GRAD for each floating-point input and parameter.
+  std::vector<std::string> differentiate;
+  // With this, the gradient of a table that is only looked up with is_sparse holds just the rows
+  // that were read, and NAME@GRAD@rows lists them in ascending order.
+  bool sparse_gradients = false;
 };
 
 // An input or output as the model declares it. -1 is any size. This describes and does not bind.

@@ -1,6 +1,9 @@
+#include <numeric>
 #include <optional>
 
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/flat_gradient.h"
+#include "paddle/fluid/operators/math/fc.h"
 #include "paddle/fluid/operators/math/gru_compute.h"
 
 namespace scull::operators {
@@ -15,6 +18,21 @@ math::GruOptions OptionsOf(const Attributes& attributes, const std::string& pref
               math::ParseActivation(attributes.Get<std::string>(prefix + "activation", "tanh"))};
 }
 
+// gru_unit gives its activations by number, and does not clamp its sigmoid.
+math::GruOptions UnitOptionsOf(const Attributes& attributes) {
+  const auto activation = [&](const char* name, int fallback) {
+    constexpr math::Activation kByNumber[] = {math::Activation::kIdentity,
+                                              math::Activation::kSigmoid, math::Activation::kTanh,
+                                              math::Activation::kRelu};
+    const int number = attributes.Get(name, fallback);
+    SCULL_ENFORCE(number >= 0 && number < 4, "{} must be from 0 to 3, got {}", name, number);
+    return kByNumber[number];
+  };
+  return {.origin_mode = attributes.Get("origin_mode", false),
+          .gate = activation("gate_activation", 1),
+          .candidate = activation("activation", 2)};
+}
+
 Tensor OrNone(const Tensor* tensor) { return tensor != nullptr ? *tensor : Tensor(); }
 
 // The projection takes each row's dimensions together, as mul does.
@@ -22,43 +40,133 @@ Tensor AsRows(const Tensor& x) {
   return x.rank() > 2 ? x.Reshape({x.dim(0), x.shape().Product(1, x.rank())}) : x;
 }
 
-// gru takes a projected input. fusion_gru, which has other names for its slots, projects it too.
+// Three operators are one GRU under different names. gru takes a projected input, and fusion_gru
+// projects it too. gru_unit makes one step, as if each row were a sequence.
+struct Form {
+  explicit Form(const OpBuilder& op)
+      : is_unit(op.type().starts_with("gru_unit")),
+        projects(op.type().starts_with("fusion_gru")),
+        input(projects ? "X" : "Input"),
+        weight(projects ? "WeightH" : "Weight"),
+        h0(is_unit ? "HiddenPrev" : "H0"),
+        gates(is_unit ? "Gate" : "SavedGates"),
+        options(is_unit ? UnitOptionsOf(op.attributes()) : OptionsOf(op.attributes())) {}
+
+  Tensor Sequences(const DeviceContext& context, const Tensor& rows) const {
+    if (!is_unit || rows.rank() != 2) return AsRows(rows);
+    Scratch scratch(context);
+    const std::span<int64_t> offsets = scratch.TakeHost<int64_t>(rows.dim(0) + 1);
+    std::iota(offsets.begin(), offsets.end(), 0);
+    return rows.WithLod(Lod(offsets, context.host_cache()));
+  }
+
+  bool is_unit;
+  bool projects;
+  std::string input;  // the slots' names
+  std::string weight;
+  std::string h0;
+  std::string gates;
+  math::GruOptions options;
+};
+
 template <typename Context>
 class GruOp {
  public:
   GruOp(const Context& context, OpBuilder& op)
-      : gru_(OptionsOf(op.attributes())), h0_(op.OptionalIn("H0")), hidden_(op.Out("Hidden")) {
-    const bool projects = op.type() == "fusion_gru";
-    const char* const weight = projects ? "WeightH" : "Weight";
-    input_ = op.In(projects ? "X" : "Input");
-    if (op.AllConstant({weight, "Bias", "WeightX"})) {
-      packed_.emplace(context,
-                      math::GruParameters{OrNone(op.Constant(weight)), OrNone(op.Constant("Bias")),
-                                          OrNone(op.Constant("WeightX"))});
+      : form_(op),
+        input_(op.In(form_.input)),
+        h0_(op.OptionalIn(form_.h0)),
+        hidden_(op.Out("Hidden")),
+        gates_(op.OptionalOut(form_.gates)) {
+    if (op.AllConstant({form_.weight, "Bias", "WeightX"})) {
+      packed_.emplace(context, math::GruParameters{OrNone(op.Constant(form_.weight)),
+                                                   OrNone(op.Constant("Bias")),
+                                                   OrNone(op.Constant("WeightX"))});
     } else {
-      weight_ = op.In(weight);
+      weight_ = op.In(form_.weight);
       bias_ = op.OptionalIn("Bias");
       input_weight_ = op.OptionalIn("WeightX");
     }
   }
 
   void Run(const Context& context, const Frame& frame) const {
-    const Tensor input = AsRows(frame[input_]);
-    if (packed_) return gru_(context, input, *packed_, frame[h0_], frame[hidden_]);
-    const math::GruParameters parameters = {frame[weight_], OrNone(frame[bias_]),
-                                            OrNone(frame[input_weight_])};
-    gru_(context, input, parameters, frame[h0_], frame[hidden_]);
+    const math::GruFunctor<Context> gru(form_.options);
+    const Tensor input = form_.Sequences(context, frame[input_]);
+    if (packed_) {
+      gru(context, input, *packed_, frame[h0_], frame[hidden_], frame[gates_]);
+    } else {
+      const math::GruParameters parameters = {frame[weight_], OrNone(frame[bias_]),
+                                              OrNone(frame[input_weight_])};
+      gru(context, input, parameters, frame[h0_], frame[hidden_], frame[gates_]);
+    }
+    for (Tensor* output : {frame[hidden_], frame[gates_]}) {
+      if (form_.is_unit && output != nullptr) output->set_lod({});
+    }
   }
 
  private:
-  math::GruFunctor<Context> gru_;
+  Form form_;
+  Input input_;
   OptionalInput h0_;
   Output hidden_;
-  Input input_ = {kNoValue};
-  Input weight_ = {kNoValue};
+  OptionalOutput gates_;
+  Input weight_;
   OptionalInput bias_;
   OptionalInput input_weight_;
   std::optional<math::GruWeights> packed_;
+};
+
+template <typename Context>
+class GruGradOp {
+ public:
+  GruGradOp(const Context& /*context*/, OpBuilder& op)
+      : form_(op),
+        input_(op.In(form_.input)),
+        input_weight_(op.OptionalIn("WeightX")),
+        weight_(op.In(form_.weight)),
+        bias_(op.OptionalIn("Bias")),
+        h0_(op.OptionalIn(form_.h0)),
+        hidden_(op.In("Hidden")),
+        gates_(op.In(form_.gates)),
+        d_hidden_(op.In("Hidden@GRAD")),
+        d_input_(op.OptionalOut(form_.input + "@GRAD")),
+        d_input_weight_(op.OptionalOut("WeightX@GRAD")),
+        d_weight_(op.OptionalOut(form_.weight + "@GRAD")),
+        d_bias_(op.OptionalOut("Bias@GRAD")),
+        d_h0_(op.OptionalOut(form_.h0 + "@GRAD")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor rows = AsRows(frame[input_]);
+    const Tensor* input_weight = frame[input_weight_];
+    FlatGradient d_rows(context, frame[d_input_], &frame[input_], rows.shape());
+    FlatGradient d_bias(context, frame[d_bias_], frame[bias_], {frame[gates_].columns()});
+    Scratch scratch(context);
+    Tensor d_projected(scratch.allocator());
+    math::GruGradFunctor<Context>(form_.options)(
+        context, frame[weight_], frame[h0_], form_.Sequences(context, frame[hidden_]),
+        frame[gates_], frame[d_hidden_],
+        {input_weight != nullptr ? &d_projected : d_rows.get(), frame[d_weight_], d_bias.get(),
+         frame[d_h0_]});
+    if (input_weight == nullptr) return;
+    math::FcGradFunctor<Context>()(context, rows, *input_weight, d_projected, d_projected,
+                                   {d_rows.get(), frame[d_input_weight_]});
+  }
+
+ private:
+  Form form_;
+  Input input_;
+  OptionalInput input_weight_;
+  Input weight_;
+  OptionalInput bias_;
+  OptionalInput h0_;
+  Input hidden_;
+  Input gates_;
+  Input d_hidden_;
+  OptionalOutput d_input_;
+  OptionalOutput d_input_weight_;
+  OptionalOutput d_weight_;
+  OptionalOutput d_bias_;
+  OptionalOutput d_h0_;
 };
 
 // What the fuse_bidirectional_gru pass makes of two fusion_gru and their concat. Their weights and
@@ -94,7 +202,15 @@ class BidirectionalGruOp {
 
 void RegisterGruOp(Registry& registry) {
   registry.Add<GruOp>("gru");
+  registry.AddGradient<GruGradOp>(
+      "gru", {{"Input", "Weight", "Bias", "H0"}, {"Hidden"}, {"Hidden", "SavedGates"}});
   registry.Add<GruOp>("fusion_gru");
+  registry.AddGradient<GruGradOp>(
+      "fusion_gru",
+      {{"X", "WeightX", "WeightH", "Bias", "H0"}, {"Hidden"}, {"Hidden", "SavedGates"}});
+  registry.Add<GruOp>("gru_unit");
+  registry.AddGradient<GruGradOp>(
+      "gru_unit", {{"Input", "Weight", "Bias", "HiddenPrev"}, {"Hidden"}, {"Hidden", "Gate"}});
   registry.Add<BidirectionalGruOp>("bidirectional_gru");
 }
 

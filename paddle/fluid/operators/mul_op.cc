@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/flat_gradient.h"
 #include "paddle/fluid/operators/math/fc.h"
 
 namespace scull::operators {
@@ -15,15 +16,6 @@ Tensor Flatten(const Tensor& tensor, int row_dims, std::string_view slot) {
       {tensor.shape().Product(0, row_dims), tensor.shape().Product(row_dims, tensor.rank())});
 }
 
-// mul and fc are one product under different names; fc adds a bias and an activation.
-struct Spelling {
-  const char* x;
-  const char* weight;
-  const char* x_row_dims;
-};
-constexpr Spelling kMul = {"X", "Y", "x_num_col_dims"};
-constexpr Spelling kFc = {"Input", "W", "in_num_col_dims"};
-
 math::Activation ActivationOf(const Attributes& attributes) {
   const auto name = attributes.Get<std::string>("activation_type", "");
   if (!name.empty() && name != "relu") {
@@ -32,75 +24,127 @@ math::Activation ActivationOf(const Attributes& attributes) {
   return math::ParseActivation(name);
 }
 
+// mul and fc are one product under different names; fc adds a bias and an activation.
+struct Form {
+  explicit Form(const OpBuilder& op)
+      : is_fc(op.type().starts_with("fc")),
+        x(is_fc ? "Input" : "X"),
+        weight(is_fc ? "W" : "Y"),
+        x_row_dims(op.attributes().Get(is_fc ? "in_num_col_dims" : "x_num_col_dims", 1)),
+        weight_row_dims(op.attributes().Get("y_num_col_dims", 1)),
+        padding(op.attributes().Get("padding_weights", false) ? 4 : 0),
+        options{.activation = ActivationOf(op.attributes())} {}
+
+  Tensor Rows(const Tensor& tensor) const { return Flatten(tensor, x_row_dims, x); }
+
+  Tensor WeightMatrix(const Tensor& tensor) const {
+    const Tensor padded = Flatten(tensor, weight_row_dims, weight);
+    return padded.Slice(0, padded.dim(0) - padding).Columns(0, padded.dim(1) - padding);
+  }
+
+  // The output's trailing dimensions.
+  Shape Columns(const Tensor& tensor) const {
+    if (padding > 0) return {WeightMatrix(tensor).dim(1)};
+    return tensor.shape().Slice(weight_row_dims, tensor.rank());
+  }
+
+  bool is_fc;
+  std::string x;  // the slots' names
+  std::string weight;
+  int x_row_dims;
+  int weight_row_dims;
+  int64_t padding;  // rows and columns of the weight that do not count
+  math::FcOptions options;
+};
+
 template <typename Context>
 class MulOp {
  public:
   MulOp(const Context& context, OpBuilder& op)
-      : names_(op.type() == "fc" ? kFc : kMul),
-        x_row_dims_(op.attributes().Get(names_.x_row_dims, 1)),
-        weight_row_dims_(op.attributes().Get("y_num_col_dims", 1)),
-        padding_(op.attributes().Get("padding_weights", false) ? 4 : 0),
-        fc_({.activation = ActivationOf(op.attributes())}),
-        x_(op.In(names_.x)),
-        out_(op.Out("Out")) {
+      : form_(op), x_(op.In(form_.x)), out_(op.Out("Out")) {
     const Tensor* weight =
-        op.AllConstant({names_.weight, "Bias"}) ? op.Constant(names_.weight) : nullptr;
+        op.AllConstant({form_.weight, "Bias"}) ? op.Constant(form_.weight) : nullptr;
     if (weight != nullptr) {
-      packed_.emplace(context, AsMatrix(*weight), op.Constant("Bias"));
-      packed_columns_ = Columns(*weight);
+      packed_.emplace(context, form_.WeightMatrix(*weight), op.Constant("Bias"));
+      packed_columns_ = form_.Columns(*weight);
     } else {
-      weight_ = op.In(names_.weight);
+      weight_ = op.In(form_.weight);
       bias_ = op.OptionalIn("Bias");
     }
   }
 
   void Run(const Context& context, const Frame& frame) const {
     const Tensor& x = frame[x_];
-    const Tensor rows = Flatten(x, x_row_dims_, names_.x);
-    const Tensor weight = packed_ ? Tensor() : AsMatrix(frame[weight_]);
-    const Shape columns = packed_ ? packed_columns_ : Columns(frame[weight_]);
+    const Tensor rows = form_.Rows(x);
+    const Tensor weight = packed_ ? Tensor() : form_.WeightMatrix(frame[weight_]);
+    const Shape columns = packed_ ? packed_columns_ : form_.Columns(frame[weight_]);
 
     Tensor* out = frame[out_];
-    out->Resize(context, x.dtype(), x.shape().Slice(0, x_row_dims_).Append(columns));
+    out->Resize(context, x.dtype(), x.shape().Slice(0, form_.x_row_dims).Append(columns));
     out->set_lod(x.lod());
     Tensor product = out->Reshape({rows.dim(0), columns.numel()});
-    if (packed_) {
-      fc_(context, rows, *packed_, &product);
-    } else {
-      fc_(context, rows, weight, frame[bias_], &product);
-    }
+    const math::FcFunctor<Context> fc(form_.options);
+    if (packed_) return fc(context, rows, *packed_, &product);
+    fc(context, rows, weight, frame[bias_], &product);
   }
 
  private:
-  Tensor AsMatrix(const Tensor& weight) const {
-    const Tensor padded = Flatten(weight, weight_row_dims_, names_.weight);
-    return padded.Slice(0, padded.dim(0) - padding_).Columns(0, padded.dim(1) - padding_);
-  }
-
-  // The output's trailing dimensions.
-  Shape Columns(const Tensor& weight) const {
-    if (padding_ > 0) return {AsMatrix(weight).dim(1)};
-    return weight.shape().Slice(weight_row_dims_, weight.rank());
-  }
-
-  Spelling names_;
-  int x_row_dims_;
-  int weight_row_dims_;
-  int64_t padding_;  // rows and columns of the weight that do not count
-  math::FcFunctor<Context> fc_;
+  Form form_;
   Input x_;
   Output out_;
-  Input weight_ = {kNoValue};
+  Input weight_;
   OptionalInput bias_;
   std::optional<math::FcWeights> packed_;
   Shape packed_columns_;
+};
+
+template <typename Context>
+class MulGradOp {
+ public:
+  MulGradOp(const Context& /*context*/, OpBuilder& op)
+      : form_(op),
+        x_(op.In(form_.x)),
+        weight_(op.In(form_.weight)),
+        bias_(op.OptionalIn("Bias")),
+        d_out_(op.In("Out@GRAD")),
+        out_(form_.is_fc ? op.In("Out") : d_out_),  // only an activation's gradient reads it
+        dx_(op.OptionalOut(form_.x + "@GRAD")),
+        d_weight_(op.OptionalOut(form_.weight + "@GRAD")),
+        d_bias_(op.OptionalOut("Bias@GRAD")) {
+    if (form_.padding > 0)
+      Fail(ErrorCode::kUnsupported, "there is no gradient with padding_weights");
+  }
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor rows = form_.Rows(frame[x_]);
+    const Tensor weight = form_.WeightMatrix(frame[weight_]);
+    FlatGradient dx(context, frame[dx_], &frame[x_], rows.shape());
+    FlatGradient d_weight(context, frame[d_weight_], &frame[weight_], weight.shape());
+    FlatGradient d_bias(context, frame[d_bias_], frame[bias_], {weight.dim(1)});
+    math::FcGradFunctor<Context>(form_.options)(context, rows, weight, form_.Rows(frame[out_]),
+                                                form_.Rows(frame[d_out_]),
+                                                {dx.get(), d_weight.get(), d_bias.get()});
+  }
+
+ private:
+  Form form_;
+  Input x_;
+  Input weight_;
+  OptionalInput bias_;
+  Input d_out_;
+  Input out_;
+  OptionalOutput dx_;
+  OptionalOutput d_weight_;
+  OptionalOutput d_bias_;
 };
 
 }  // namespace
 
 void RegisterMulOp(Registry& registry) {
   registry.Add<MulOp>("mul");
+  registry.AddGradient<MulGradOp>("mul", {.of = {"X", "Y"}});
   registry.Add<MulOp>("fc");
+  registry.AddGradient<MulGradOp>("fc", {.of = {"Input", "W", "Bias"}, .keeps = {"Out"}});
 }
 
 }  // namespace scull::operators

@@ -7,15 +7,16 @@
 namespace scull::operators {
 namespace {
 
+// Its gradient is the same operator on Out@GRAD, without the bias.
 template <typename Context>
 class ScaleOp {
  public:
   ScaleOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")),
+      : x_(op.In(op.is_gradient() ? "Out@GRAD" : "X")),
         scale_tensor_(op.OptionalIn("ScaleTensor")),
-        out_(op.Out("Out")),
+        out_(op.Out(op.is_gradient() ? "X@GRAD" : "Out")),
         options_{.scale = op.attributes().Get<double>("scale", 1),
-                 .bias = op.attributes().Get<double>("bias", 0),
+                 .bias = op.is_gradient() ? 0 : op.attributes().Get<double>("bias", 0),
                  .bias_after_scale = op.attributes().Get<bool>("bias_after_scale", true)} {}
 
   void Run(const Context& context, const Frame& frame) const {
@@ -41,6 +42,9 @@ class ScaleOp {
 
 }  // namespace
 
-void RegisterScaleOp(Registry& registry) { registry.Add<ScaleOp>("scale"); }
+void RegisterScaleOp(Registry& registry) {
+  registry.Add<ScaleOp>("scale");
+  registry.AddGradient<ScaleOp>("scale");
+}
 
 }  // namespace scull::operators
