@@ -27,14 +27,17 @@ double PeakFlops(const CpuContext& context) {
 }
 
 double PeakBytes(const DeviceContext& context) {
-  const int64_t bytes = int64_t{context.place().is_gpu() ? 512 : 128} << 20;
+  const bool gpu = context.place().is_gpu();
+  const int64_t bytes = int64_t{gpu ? 256 : 128} << 20;
+  const int copies = gpu ? 4 : 1;  // for each wait, which on a GPU takes time of its own
   // Memory that was never written may all be one page of zeros.
   const std::vector<uint8_t> ones(bytes, 1);
   const Tensor from = Tensor::Borrow(ones.data(), {bytes}).CopyTo(context, context.place());
   Tensor to;
-  const double seconds =
-      BestSeconds(context, kTries, [&] { from.CopyTo(context, context.place(), &to); });
-  return 2 * static_cast<double>(bytes) / seconds;
+  const double seconds = BestSeconds(context, kTries, [&] {
+    for (int i = 0; i < copies; ++i) from.CopyTo(context, context.place(), &to);
+  });
+  return 2 * static_cast<double>(copies * bytes) / seconds;
 }
 
 }  // namespace
