@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "paddle/fluid/operators/math/detail/byte_rows.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/parallel_runs.h"
 #include "paddle/fluid/operators/math/detail/sequence_padding.h"
@@ -118,18 +119,15 @@ Matrix<Byte> Steps(Matrix<Byte> padded, const PaddedGrid& grid, int64_t sequence
 // Copies rows, divided by `divisor`. Those that adjoin at both ends go as one.
 void MoveRows(const CpuContext& context, DataType dtype, int64_t divisor,
               Matrix<const std::byte> from, Matrix<std::byte> to) {
-  const bool adjoin = from.stride == from.columns && to.stride == to.columns;
-  const int64_t runs = adjoin ? 1 : to.rows;
-  const int64_t bytes = adjoin ? to.rows * to.columns : to.columns;
-  if (divisor == 1) {
-    for (int64_t run = 0; run < runs; ++run) std::memcpy(to[run], from[run], bytes);
-    return;
+  if (from.stride == from.columns && to.stride == to.columns) {
+    to = {to.data, 1, to.rows * to.columns, 0};
   }
+  if (divisor == 1) return detail::CopyRows(from.data, from.stride, to);
   VisitFloat(dtype, [&]<typename T>() {
     const auto& kernels = jit::Get<jit::VecKernels<T>>(context);
-    for (int64_t run = 0; run < runs; ++run) {
-      kernels.scale(1 / static_cast<T>(divisor), reinterpret_cast<const T*>(from[run]),
-                    reinterpret_cast<T*>(to[run]), bytes / int64_t{sizeof(T)});
+    for (int64_t row = 0; row < to.rows; ++row) {
+      kernels.scale(1 / static_cast<T>(divisor), reinterpret_cast<const T*>(from[row]),
+                    reinterpret_cast<T*>(to[row]), to.columns / int64_t{sizeof(T)});
     }
   });
 }
