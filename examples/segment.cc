@@ -8,6 +8,7 @@
 #include <iostream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -28,17 +29,25 @@ void ReadTable(const std::string& path, const Visitor& visit) {
 }
 
 // In UTF-8, the leading ones of a character's first byte count its bytes; the others start with 10.
-Strings SplitCharacters(const std::string& text) {
-  const auto leading_ones = [&](size_t i) { return std::countl_one<unsigned char>(text[i]); };
+size_t FirstCharacterSize(std::string_view text) {
+  const size_t size = std::countl_one<unsigned char>(text[0]);
+  if (size == 0) return 1;
+  bool valid = size >= 2 && size <= 4 && size <= text.size();
+  char32_t code = text[0] & (0x7f >> size);
+  for (size_t i = 1; valid && i < size; ++i) {
+    valid = (text[i] & 0xc0) == 0x80;
+    code = code << 6 | (text[i] & 0x3f);
+  }
+  constexpr char32_t kLeastOfSize[] = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  if (valid && code >= kLeastOfSize[size] && code <= 0x10ffff && !surrogate) return size;
+  throw std::runtime_error("the text is not valid UTF-8");
+}
+
+Strings SplitCharacters(std::string_view text) {
   Strings characters;
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {
-    end = begin + 1;
-    while (end < text.size() && leading_ones(end) == 1) ++end;
-    const size_t ones = leading_ones(begin);
-    if (ones == 1 || ones > 4 || end - begin != (ones == 0 ? 1 : ones)) {
-      throw std::runtime_error("the text is not valid UTF-8");
-    }
-    characters.push_back(text.substr(begin, end - begin));
+  for (; !text.empty(); text.remove_prefix(characters.back().size())) {
+    characters.emplace_back(text.substr(0, FirstCharacterSize(text)));
   }
   return characters;
 }

@@ -167,7 +167,8 @@ TEST_F(CommandTest, InspectDrawsTheGraph) {
 
 TEST_F(CommandTest, InfoDescribesTheBuild) {
   const std::string text = Succeed("info --threads=3 --isa=portable");
-  for (const char* line : {"version +[0-9]", "instruction set +portable", "threads +3\n"}) {
+  for (const char* line : {"version +[0-9]", "instruction set +portable", "threads +3\n",
+                           "gpu back end", "OpenBLAS"}) {
     EXPECT_THAT(text, testing::ContainsRegex(line));
   }
 }

@@ -2,7 +2,7 @@
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/build_config.h"
 #include "paddle/fluid/platform/cpu_context.h"
-#include "paddle/fluid/platform/dynload/openblas.h"
+#include "paddle/fluid/platform/dynload/libraries.h"
 #include "paddle/fluid/platform/gpu/gpu_info.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
@@ -17,7 +17,7 @@ void PrintLine(std::string_view heading, std::string_view text) {
 void PrintGpus() {
   const GpuInventory gpus = GpuDevices();
   PrintLine("gpu back end", gpus.back_end);
-  if (gpus.devices.empty()) PrintLine("gpu", fmt::format("none: {}", gpus.reason));
+  if (gpus.devices.empty()) PrintLine("gpu", "none: " + gpus.reason);
   for (int index = 0; const GpuProperties& gpu : gpus.devices) {
     PrintLine(ToString(Place::Gpu(index++)),
               fmt::format("{}, {} MiB, {} multiprocessors, warps of {}", gpu.name,
@@ -25,8 +25,10 @@ void PrintGpus() {
   }
 }
 
-void PrintLibrary(const dynload::LibraryStatus& library) {
-  PrintLine(library.name, (library.available ? "" : "not usable: ") + library.detail);
+void PrintLibraries() {
+  for (const dynload::LibraryStatus& library : dynload::Libraries()) {
+    PrintLine(library.name, (library.available ? "" : "not usable: ") + library.detail);
+  }
 }
 
 void Info(const std::string& /*operand*/) {
@@ -41,7 +43,7 @@ void Info(const std::string& /*operand*/) {
   PrintLine("instruction set", fmt::format("{} (available:{})", ToString(cpu.isa()), isas));
   PrintLine("threads", std::to_string(cpu.threads()));
   PrintGpus();
-  PrintLibrary(dynload::Status<dynload::OpenBlas>());
+  PrintLibraries();
 }
 
 }  // namespace
