@@ -44,6 +44,8 @@ set(scull_cuda_flags --expt-relaxed-constexpr --extended-lambda -Xptxas=--warn-o
     -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-Wno-psabi,-Wno-restrict)
 # fmt 9 turns constexpr off for nvcc, but still checks its format strings at compile time.
 list(APPEND scull_cuda_flags -DFMT_USE_CONSTEXPR=1)
+# Matrix<const T> has a conversion to itself, which is harmless.
+list(APPEND scull_cuda_flags -diag-suppress=554)
 if(SCULL_WERROR)
   list(APPEND scull_cuda_flags --Werror=all-warnings -Xptxas=--warning-as-error -Xcompiler=-Werror)
 endif()
