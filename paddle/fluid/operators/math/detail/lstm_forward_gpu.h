@@ -1,0 +1,146 @@
+// Internal: the LSTM's forward kernels. recurrent_gpu.h explains the two ways.
+#pragma once
+
+#include "paddle/fluid/operators/math/detail/lstm_compute.h"
+#include "paddle/fluid/operators/math/detail/recurrent_gpu.h"
+
+namespace scull::math::detail {
+
+// An LstmPass, and the arithmetic of one unit at one step.
+template <typename T>
+struct LstmCell {
+  using Sums = gpu::Pack<T, 4>;  // of g, i, f and o
+
+  __device__ static T Initial(Matrix<const T> initial, int64_t sequence, int64_t unit) {
+    return initial.data != nullptr ? initial[sequence][unit] : T{0};
+  }
+
+  __device__ static T Clip(T limit, T x) {
+    return limit > 0 ? gpu::Min()(gpu::Max()(x, -limit), limit) : x;
+  }
+
+  __device__ Sums Input(int64_t row, int64_t unit) const {
+    return {{input(row, 0, unit), input(row, 1, unit), input(row, 2, unit), input(row, 3, unit)}};
+  }
+
+  // Turns c into c', writes the row's outputs but for a projection, and returns m.
+  __device__ T Update(int64_t row, int64_t unit, Sums z, T& c) const {
+    if (peepholes != nullptr) {
+      z[1] += peepholes[unit] * c;
+      z[2] += peepholes[padded + unit] * c;
+    }
+    z[0] = Activate(options.candidate, z[0]);
+    z[1] = Activate(options.gate, z[1]);
+    z[2] = Activate(options.gate, z[2]);
+    c = Clip(static_cast<T>(options.cell_clip), z[0] * z[1] + z[2] * c);
+    if (peepholes != nullptr) z[3] += peepholes[2 * padded + unit] * c;
+    z[3] = Activate(options.gate, z[3]);
+    const T m = z[3] * Activate(options.cell, c);
+
+    if (!projects) hidden[row][unit] = m;
+    if (cell.data != nullptr) cell[row][unit] = c;
+    if (gates.data != nullptr) {
+      for (int gate = 0; gate < 4; ++gate) gates[row][gate * size + unit] = z[gate];
+    }
+    return m;
+  }
+
+  // Writes and returns h', from a column of m projection_weight.
+  __device__ T Project(int64_t row, int64_t column, T sum) const {
+    const T h = Clip(static_cast<T>(options.projection_clip), Activate(options.projection, sum));
+    hidden[row][column] = h;
+    return h;
+  }
+
+  // The longer of the vectors that are multiplied, h and m, with its padding.
+  SCULL_HOST_DEVICE int64_t widest() const { return gpu::Max()(padded, projection_weight.columns); }
+
+  LstmOptions options;
+  bool projects;
+  int64_t size;
+  int64_t padded;
+  GateInput<T> input;
+  const T* peepholes;
+  Matrix<const T> gate_weight;
+  Matrix<const T> projection_weight;
+  Matrix<const T> h0;
+  Matrix<const T> c0;
+  Matrix<T> hidden;
+  Matrix<T> cell;
+  Matrix<T> gates;
+};
+
+// Each block walks some of the sequences, longest first. Its shared memory holds the vector that is
+// being multiplied, the sums, and from `staged_at`, unless that is 0, the weights.
+template <typename T>
+__global__ void __launch_bounds__(kWalkThreads)
+    LstmWalk(LstmCell<T> cell, const int64_t* offsets, const int64_t* order, int64_t sequences,
+             int64_t staged_at) {
+  const int padded = static_cast<int>(cell.padded);
+  T* const vector = gpu::DynamicShared<T>();
+  BlockProduct<T> gates(cell.gate_weight, vector + cell.widest());
+  BlockProduct<T> projection(cell.projection_weight, vector + cell.widest());
+  if (staged_at > 0) projection.Stage(gates.Stage(vector + staged_at));
+
+  const int unit = static_cast<int>(threadIdx.x);
+  const bool has_unit = unit < cell.size;
+  const bool has_state = unit < cell.hidden.columns;
+  for (int64_t slot = blockIdx.x; slot < sequences; slot += gridDim.x) {
+    const int64_t first = offsets[order[slot]];
+    const int64_t length = offsets[order[slot] + 1] - first;
+    T c = has_unit ? cell.Initial(cell.c0, order[slot], unit) : T{0};
+    if (has_state) vector[unit] = cell.Initial(cell.h0, order[slot], unit);
+    for (int64_t step = 0; step < length; ++step) {
+      const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
+      typename LstmCell<T>::Sums z{};
+      if (has_unit) z = cell.Input(row, unit);  // these loads are in flight during the product
+      gates.Multiply(vector);
+      if (has_unit) {
+        for (int gate = 0; gate < 4; ++gate) z[gate] += gates[gate * padded + unit];
+        vector[unit] = cell.Update(row, unit, z, c);
+      }
+      if (cell.projects) {
+        projection.Multiply(vector);
+        if (has_state) vector[unit] = cell.Project(row, unit, projection[unit]);
+      }
+    }
+  }
+}
+
+// The way of one GEMM after another. These have a row for each sequence, in the schedule's order.
+template <typename T>
+struct LstmBatch {
+  Matrix<T> state;
+  Matrix<T> cell;
+  Matrix<T> output;  // m; without a projection it is `state`
+  Matrix<T> gates;   // the products with the state
+};
+
+template <typename T>
+__global__ void LstmStart(Matrix<const T> initial, const int64_t* order, Matrix<T> state) {
+  for (const int64_t at : gpu::GridStride(state.rows * state.columns)) {
+    const int64_t slot = at / state.columns, unit = at % state.columns;
+    state[slot][unit] = LstmCell<T>::Initial(initial, order[slot], unit);
+  }
+}
+
+template <typename T>
+__global__ void LstmUpdate(LstmCell<T> cell, LstmBatch<T> batch, BatchStep step) {
+  for (const int64_t at : gpu::GridStride(step.active * cell.size)) {
+    const int64_t slot = at / cell.size, unit = at % cell.size, row = step.rows[slot];
+    auto z = cell.Input(row, unit);
+    for (int gate = 0; gate < 4; ++gate) z[gate] += batch.gates[slot][gate * cell.padded + unit];
+    batch.output[slot][unit] = cell.Update(row, unit, z, batch.cell[slot][unit]);
+  }
+}
+
+// Turns m projection_weight into h', in place.
+template <typename T>
+__global__ void LstmProject(LstmCell<T> cell, Matrix<T> state, BatchStep step) {
+  for (const int64_t at : gpu::GridStride(step.active * state.columns)) {
+    const int64_t slot = at / state.columns, column = at % state.columns;
+    state[slot][column] = cell.Project(step.rows[slot], column, state[slot][column]);
+  }
+}
+
+}  // namespace scull::math::detail
