@@ -125,14 +125,15 @@ void SplitFunctor<Context>::operator()(const Context& context, const Tensor& x,
 SCULL_INSTANTIATE_FUNCTOR(ConcatFunctor);
 SCULL_INSTANTIATE_FUNCTOR(SplitFunctor);
 
-// The bands, side by side, are cut into tiles that fit the nearest cache: a few short rows, or a
+// The bands, side by side, are cut into tiles that stay in cache: a few short rows, or a
 // stretch of a long one.
 void detail::CopyBands(const CpuContext& context, int64_t rows, std::span<const BandCopy> bands) {
-  constexpr int64_t kTileBytes = 16384;
+  // Many narrow bands get a larger tile, so that each is still copied in a stream.
+  const int64_t tile_bytes = std::clamp<int64_t>(1024 * std::ssize(bands), 16384, 262144);
   int64_t width = 0;
   for (const BandCopy& band : bands) width += band.width;
-  const int64_t across = CeilDiv(width, kTileBytes);
-  const int64_t height = std::max<int64_t>(kTileBytes / width, 1);
+  const int64_t across = CeilDiv(width, tile_bytes);
+  const int64_t height = std::max<int64_t>(tile_bytes / width, 1);
 
   const auto copy = [&](int64_t row, int64_t left, int64_t right) {
     for (auto band = bands.begin(); band != bands.end() && right > 0; ++band) {
@@ -148,10 +149,10 @@ void detail::CopyBands(const CpuContext& context, int64_t rows, std::span<const 
     }
   };
   const int64_t tiles = CeilDiv(rows, height) * across;
-  context.ParallelFor(tiles, kTileBytes / 2, [&](int64_t begin, int64_t end) {
+  context.ParallelFor(tiles, tile_bytes / 2, [&](int64_t begin, int64_t end) {
     for (int64_t down = begin / across; down * across < end; ++down) {
-      copy(down * height, std::max<int64_t>(begin - down * across, 0) * kTileBytes,
-           std::min(end - down * across, across) * kTileBytes);
+      copy(down * height, std::max<int64_t>(begin - down * across, 0) * tile_bytes,
+           std::min(end - down * across, across) * tile_bytes);
     }
   });
 }
