@@ -30,60 +30,80 @@ Im2ColOptions::Padding ReadPadding(const OpBuilder& op, const Integers& fallback
   return {.top = list[0], .left = list[1], .bottom = list[2], .right = list[3]};
 }
 
-template <typename Context>
-class UnfoldOp {
- public:
-  UnfoldOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")),
-        y_(op.Out("Y")),
-        im2col_({.kernel = ReadPair(op, "kernel_sizes"),
+bool IsUnfold(const OpBuilder& op) { return op.type().starts_with("unfold"); }
+
+// What both operators and their gradients read.
+struct Windows {
+  explicit Windows(OpBuilder& op) : x(op.In("X")) {
+    if (IsUnfold(op)) {
+      options = {.kernel = ReadPair(op, "kernel_sizes"),
                  .stride = ReadPair(op, "strides"),
                  .dilation = ReadPair(op, "dilations"),
-                 .padding = ReadPadding(op)}) {}
+                 .padding = ReadPadding(op)};
+      return;
+    }
+    sizes = op.OptionalIn("Y");
+    options = {.kernel = ReadPair(op, "kernels"),
+               .stride = ReadPair(op, "strides", {1, 1}),
+               .padding = ReadPadding(op, {0, 0, 0, 0}),
+               .format = math::ColumnFormat::kOcf};
+    if (sizes.id != kNoValue) options.size_divisor = ReadPair(op, "out_stride", {1, 1});
+  }
+
+  // Paddle ignores the real size of a lone image, and models were trained that way.
+  const Tensor* RealSizes(const Frame& frame) const {
+    return frame[x].rank() > 0 && frame[x].dim(0) == 1 ? nullptr : frame[sizes];
+  }
+
+  Input x;
+  OptionalInput sizes;
+  Im2ColOptions options;
+};
+
+template <typename Context>
+class Im2ColOp {
+ public:
+  Im2ColOp(const Context& /*context*/, OpBuilder& op)
+      : windows_(op), columns_(op.Out(IsUnfold(op) ? "Y" : "Out")), im2col_(windows_.options) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    im2col_(context, frame[x_], /*sizes=*/nullptr, frame[y_]);
+    im2col_(context, frame[windows_.x], windows_.RealSizes(frame), frame[columns_]);
   }
 
  private:
-  Input x_;
-  Output y_;
+  Windows windows_;
+  Output columns_;
   math::Im2ColFunctor<Context> im2col_;
 };
 
 template <typename Context>
-class Im2SequenceOp {
+class Im2ColGradOp {
  public:
-  Im2SequenceOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")),
-        sizes_(op.OptionalIn("Y")),
-        out_(op.Out("Out")),
-        im2col_({.kernel = ReadPair(op, "kernels"),
-                 .stride = ReadPair(op, "strides", {1, 1}),
-                 .padding = ReadPadding(op, {0, 0, 0, 0}),
-                 .format = math::ColumnFormat::kOcf,
-                 .size_divisor = sizes_.id != kNoValue ? ReadPair(op, "out_stride", {1, 1})
-                                                       : Im2ColOptions::Pair()}) {}
+  Im2ColGradOp(const Context& /*context*/, OpBuilder& op)
+      : windows_(op),
+        dcolumns_(op.In(IsUnfold(op) ? "Y@GRAD" : "Out@GRAD")),
+        dx_(op.Out("X@GRAD")),
+        col2im_(windows_.options) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    const Tensor& x = frame[x_];
-    // Paddle ignores the real size of a lone image, and models were trained that way.
-    const bool lone = x.rank() > 0 && x.dim(0) == 1;
-    im2col_(context, x, lone ? nullptr : frame[sizes_], frame[out_]);
+    col2im_(context, frame[dcolumns_], frame[windows_.x].shape(), windows_.RealSizes(frame),
+            frame[dx_]);
   }
 
  private:
-  Input x_;
-  OptionalInput sizes_;
-  Output out_;
-  math::Im2ColFunctor<Context> im2col_;
+  Windows windows_;
+  Input dcolumns_;
+  Output dx_;
+  math::Col2ImFunctor<Context> col2im_;
 };
 
 }  // namespace
 
 void RegisterIm2colOp(Registry& registry) {
-  registry.Add<UnfoldOp>("unfold");
-  registry.Add<Im2SequenceOp>("im2sequence");
+  registry.Add<Im2ColOp>("unfold");
+  registry.AddGradient<Im2ColGradOp>("unfold", {.from = {"Y"}});
+  registry.Add<Im2ColOp>("im2sequence");
+  registry.AddGradient<Im2ColGradOp>("im2sequence");
 }
 
 }  // namespace scull::operators

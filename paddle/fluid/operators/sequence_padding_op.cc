@@ -28,6 +28,23 @@ class SequencePadOp {
 };
 
 template <typename Context>
+class SequencePadGradOp {
+ public:
+  SequencePadGradOp(const Context& /*context*/, OpBuilder& op)
+      : x_(op.In("X")), dout_(op.In("Out@GRAD")), dx_(op.Out("X@GRAD")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    unpad_(context, frame[dout_], frame[x_].lod(), frame[dx_]);
+  }
+
+ private:
+  Input x_;
+  Input dout_;
+  Output dx_;
+  math::UnpaddingFunctor<Context> unpad_;
+};
+
+template <typename Context>
 class SequenceUnpadOp {
  public:
   SequenceUnpadOp(const Context& /*context*/, OpBuilder& op)
@@ -47,11 +64,34 @@ class SequenceUnpadOp {
   math::UnpaddingFunctor<Context> unpad_;
 };
 
+template <typename Context>
+class SequenceUnpadGradOp {
+ public:
+  SequenceUnpadGradOp(const Context& /*context*/, OpBuilder& op)
+      : x_(op.In("X")), out_(op.In("Out")), dout_(op.In("Out@GRAD")), dx_(op.Out("X@GRAD")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor& x = frame[x_];
+    Tensor dout = frame[dout_].WithLod(frame[out_].lod());
+    if (x.rank() == 2) dout = dout.Reshape({dout.numel()});
+    math::PaddingFunctor<Context>({.padded_length = x.dim(1)})(context, dout, /*pad_value=*/nullptr,
+                                                               frame[dx_]);
+  }
+
+ private:
+  Input x_;
+  Input out_;
+  Input dout_;
+  Output dx_;
+};
+
 }  // namespace
 
 void RegisterSequencePaddingOp(Registry& registry) {
   registry.Add<SequencePadOp>("sequence_pad");
+  registry.AddGradient<SequencePadGradOp>("sequence_pad");
   registry.Add<SequenceUnpadOp>("sequence_unpad");
+  registry.AddGradient<SequenceUnpadGradOp>("sequence_unpad", {.keeps = {"Out"}});
 }
 
 }  // namespace scull::operators
