@@ -2,9 +2,8 @@
 #include <optional>
 
 #include "paddle/fluid/framework/registry.h"
-#include "paddle/fluid/operators/flat_gradient.h"
-#include "paddle/fluid/operators/math/fc.h"
 #include "paddle/fluid/operators/math/gru_compute.h"
+#include "paddle/fluid/operators/recurrent_slots.h"
 
 namespace scull::operators {
 namespace {
@@ -31,13 +30,6 @@ math::GruOptions UnitOptionsOf(const Attributes& attributes) {
   return {.origin_mode = attributes.Get("origin_mode", false),
           .gate = activation("gate_activation", 1),
           .candidate = activation("activation", 2)};
-}
-
-Tensor OrNone(const Tensor* tensor) { return tensor != nullptr ? *tensor : Tensor(); }
-
-// The projection takes each row's dimensions together, as mul does.
-Tensor AsRows(const Tensor& x) {
-  return x.rank() > 2 ? x.Reshape({x.dim(0), x.shape().Product(1, x.rank())}) : x;
 }
 
 // Three operators are one GRU under different names. gru takes a projected input, and fusion_gru
@@ -121,49 +113,35 @@ class GruGradOp {
  public:
   GruGradOp(const Context& /*context*/, OpBuilder& op)
       : form_(op),
-        input_(op.In(form_.input)),
-        input_weight_(op.OptionalIn("WeightX")),
+        d_input_(op, form_.input),
         weight_(op.In(form_.weight)),
         bias_(op.OptionalIn("Bias")),
         h0_(op.OptionalIn(form_.h0)),
         hidden_(op.In("Hidden")),
         gates_(op.In(form_.gates)),
         d_hidden_(op.In("Hidden@GRAD")),
-        d_input_(op.OptionalOut(form_.input + "@GRAD")),
-        d_input_weight_(op.OptionalOut("WeightX@GRAD")),
         d_weight_(op.OptionalOut(form_.weight + "@GRAD")),
         d_bias_(op.OptionalOut("Bias@GRAD")),
         d_h0_(op.OptionalOut(form_.h0 + "@GRAD")) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    const Tensor rows = AsRows(frame[input_]);
-    const Tensor* input_weight = frame[input_weight_];
-    FlatGradient d_rows(context, frame[d_input_], &frame[input_], rows.shape());
     FlatGradient d_bias(context, frame[d_bias_], frame[bias_], {frame[gates_].columns()});
-    Scratch scratch(context);
-    Tensor d_projected(scratch.allocator());
-    math::GruGradFunctor<Context>(form_.options)(
-        context, frame[weight_], frame[h0_], form_.Sequences(context, frame[hidden_]),
-        frame[gates_], frame[d_hidden_],
-        {input_weight != nullptr ? &d_projected : d_rows.get(), frame[d_weight_], d_bias.get(),
-         frame[d_h0_]});
-    if (input_weight == nullptr) return;
-    math::FcGradFunctor<Context>()(context, rows, *input_weight, d_projected, d_projected,
-                                   {d_rows.get(), frame[d_input_weight_]});
+    d_input_.Run(context, frame, [&](Tensor* d_gates) {
+      math::GruGradFunctor<Context>(form_.options)(
+          context, frame[weight_], frame[h0_], form_.Sequences(context, frame[hidden_]),
+          frame[gates_], frame[d_hidden_], {d_gates, frame[d_weight_], d_bias.get(), frame[d_h0_]});
+    });
   }
 
  private:
   Form form_;
-  Input input_;
-  OptionalInput input_weight_;
+  InputGradient<Context> d_input_;
   Input weight_;
   OptionalInput bias_;
   OptionalInput h0_;
   Input hidden_;
   Input gates_;
   Input d_hidden_;
-  OptionalOutput d_input_;
-  OptionalOutput d_input_weight_;
   OptionalOutput d_weight_;
   OptionalOutput d_bias_;
   OptionalOutput d_h0_;

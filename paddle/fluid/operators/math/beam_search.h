@@ -24,8 +24,7 @@ struct BeamSearchOptions {
 //                    are ranked in float32. P and W are below 2^31. Rows of `ids` and `scores` may
 //                    lie apart.
 //   selected_ids     int64 [n, 1], ordered by prefix and then by rank. Level 0 of its LoD gives
-//   each
-//                    source's prefixes, and level 1 each prefix's rows.
+//                    each source's prefixes, and level 1 each prefix's rows.
 //   selected_scores  [n, 1] of scores' type, with the same LoD.
 //   parents          optional: int32 [n], the prefix of each row.
 //

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/band_rows.h"
 #include "paddle/fluid/operators/math/detail/gemm.h"
 #include "paddle/fluid/operators/math/detail/gru_compute.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
@@ -7,22 +8,6 @@
 #include "paddle/fluid/operators/math/jit/gru_kernels.h"
 
 namespace scull::math::detail {
-namespace {
-
-template <typename T>
-void RecallPrevious(const GruTape<T>& tape, const Band& band, int64_t slot, int64_t step) {
-  const int64_t size = tape.hidden.columns;
-  T* const previous = tape.previous[band.Row(slot, step, tape.options.reverse)];
-  if (step > 0) {
-    std::copy_n(tape.hidden[band.Row(slot, step - 1, tape.options.reverse)], size, previous);
-  } else if (tape.h0.data != nullptr) {
-    std::copy_n(tape.h0[band.slots[slot].sequence], size, previous);
-  } else {
-    std::fill_n(previous, size, T{0});
-  }
-}
-
-}  // namespace
 
 template <typename T>
 void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_weight,
@@ -37,6 +22,7 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
   const int64_t padded = gates_back.padded_width();
 
   const Bands bands(context, offsets, 1, GemmCost(tape.hidden.rows, size, 3 * size), scratch);
+  const StateHistory<T> history = {tape.h0, tape.hidden, tape.options.reverse};
   const bool threaded = bands.walkers() == 1;
   const Matrix<T> memory = TakeMatrix<T>(scratch, bands.walkers() * 2 * bands.max_size(), padded);
   bands.ForEach([&](int64_t /*pass*/, const Band& band, int64_t walker) {
@@ -48,7 +34,11 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
     for (int64_t step = band.steps() - 1; step >= 0; --step) {
       const int64_t active = band.Rows(step, tape.options.reverse, rows);
       for (int64_t slot = 0; slot < active; ++slot) {
-        RecallPrevious(tape, band, slot, step);
+        if (const T* h = history.Before(band, slot, step)) {
+          std::copy_n(h, size, tape.previous[rows[slot]]);
+        } else {
+          std::fill_n(tape.previous[rows[slot]], size, T{0});
+        }
         kernels.update_grad(tape, {rows[slot], d_state[slot], nullptr});
       }
       Gemm<T>(context,
@@ -68,9 +58,7 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
                .a_rows = rows},
               threaded);
     }
-    for (int64_t slot = 0; tape.d_h0.data != nullptr && slot < band.size; ++slot) {
-      std::copy_n(d_state[slot], size, tape.d_h0[band.slots[slot].sequence]);
-    }
+    StoreInitial<T>(band, d_state, tape.d_h0);
   });
 }
 

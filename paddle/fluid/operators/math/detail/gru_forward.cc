@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/band_projection.h"
+#include "paddle/fluid/operators/math/detail/band_rows.h"
 #include "paddle/fluid/operators/math/detail/gru_compute.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
 #include "paddle/fluid/operators/math/jit/gru_kernels.h"
@@ -11,16 +12,6 @@ namespace {
 template <typename T>
 int64_t WalkerElements(const Bands& bands, int64_t padded) {
   return (2 * bands.max_size() + 3 * BandProjection<T>::BufferRows(bands)) * padded;
-}
-
-template <typename T>
-void SaveGates(Matrix<const T> gates, const int64_t* rows, Matrix<T> saved) {
-  const int64_t size = saved.columns / 3;
-  for (int64_t slot = 0; slot < gates.rows; ++slot) {
-    for (int gate = 0; gate < 3; ++gate) {
-      std::copy_n(gates[slot] + gate * (gates.columns / 3), size, saved[rows[slot]] + gate * size);
-    }
-  }
 }
 
 template <typename T>
@@ -38,28 +29,26 @@ void Walk(const CpuContext& context, const Tensor& input, const GruPass& pass, c
   const Matrix<T> reset_state = {state[band.size], band.size, size, padded};
   const Matrix<T> buffer = {reset_state[band.size], BandProjection<T>::BufferRows(bands),
                             3 * padded, 3 * padded};
-  std::fill_n(state.data, band.size * padded, T{0});
-  for (int64_t slot = 0; pass.h0 != nullptr && slot < band.size; ++slot) {
-    std::copy_n(pass.h0->matrix<T>()[band.slots[slot].sequence], size, state[slot]);
-  }
+  LoadInitial<T>(band, MatrixOrNone<T>(pass.h0), state);
 
   const BandProjection<T> projection = {context, input.matrix<T>(), weights.input, weights.bias, 3,
                                         buffer,  threaded};
   const Matrix<T> hidden = pass.hidden->matrix<T>();
-  projection.ForEachStep(
-      band, pass.options.reverse, [&](int64_t step, Matrix<T> gates, const int64_t* rows) {
-        const bool has_state = step > 0 || pass.h0 != nullptr;
-        const Matrix<T> update_and_reset = gates.Columns(0, 2 * padded);
-        const Matrix<T> candidate = gates.Columns(2 * padded, padded);
-        const jit::GruStep<T> cell = {pass.options, gates, state, reset_state, hidden, rows};
-        if (has_state)
-          Gemm<T>(context, {state, gate_weight, update_and_reset, update_and_reset}, threaded);
-        kernels.reset(cell);
-        if (has_state)
-          Gemm<T>(context, {reset_state, candidate_weight, candidate, candidate}, threaded);
-        kernels.update(cell);
-        if (pass.gates != nullptr) SaveGates<T>(gates, rows, pass.gates->matrix<T>());
-      });
+  const Matrix<T> saved_gates = MatrixOrNone<T>(pass.gates);
+  const auto run_step = [&](int64_t step, Matrix<T> gates, const int64_t* rows) {
+    const bool has_state = step > 0 || pass.h0 != nullptr;
+    const Matrix<T> update_and_reset = gates.Columns(0, 2 * padded);
+    const Matrix<T> candidate = gates.Columns(2 * padded, padded);
+    const jit::GruStep<T> cell = {pass.options, gates, state, reset_state, hidden, rows};
+    if (has_state)
+      Gemm<T>(context, {state, gate_weight, update_and_reset, update_and_reset}, threaded);
+    kernels.reset(cell);
+    if (has_state)
+      Gemm<T>(context, {reset_state, candidate_weight, candidate, candidate}, threaded);
+    kernels.update(cell);
+    SaveRows<T>(gates, 3, rows, saved_gates);
+  };
+  projection.ForEachStep(band, pass.options.reverse, run_step);
 }
 
 }  // namespace
