@@ -71,9 +71,10 @@ struct LstmCell {
 };
 
 // Each block walks some of the sequences, longest first. Its shared memory holds the vector that is
-// being multiplied, the sums, and from `staged_at`, unless that is 0, the weights.
+// being multiplied, the sums, and from `staged_at`, unless that is 0, the weights. Left to aim
+// at two blocks on a multiprocessor, the compiler would spill registers.
 template <typename T>
-__global__ void __launch_bounds__(kWalkThreads)
+__global__ void __launch_bounds__(kWalkThreads, 1)
     LstmWalk(LstmCell<T> cell, const int64_t* offsets, const int64_t* order, int64_t sequences,
              int64_t staged_at) {
   const int padded = static_cast<int>(cell.padded);
