@@ -64,5 +64,11 @@ TEST(Dynload, OpenBlasWorksAndKeepsNoThreads) {
   EXPECT_LE(CountThreads(), before);
 }
 
+TEST(Dynload, ListsOpenBlasFirst) {
+  const dynload::LibraryStatus first = dynload::Libraries().at(0);
+  EXPECT_EQ(first.name, "OpenBLAS");
+  EXPECT_NE(first.detail.find("libopenblas"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace scull::test
