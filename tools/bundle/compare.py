@@ -62,7 +62,8 @@ def time_torch(rows: list[Row], on_gpu: bool, seconds: float) -> str:
         if functor not in counterparts.BY_NAME:
             row.note = "no counterpart"
             continue
-        row.note = counterparts.REPORTED_ONLY.get(functor, "")
+        if functor in counterparts.DENSE_GEMM:
+            row.note = "dense GEMM"
         sizes = [int(size) for size in shape.split("x")]
         try:
             row.torch_microseconds = 1e6 * torch_timer.seconds_per_call(

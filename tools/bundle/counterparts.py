@@ -17,6 +17,9 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 from torch_timer import Call
 
+# cuDNN always projects its input. Where our benchmark does not, this makes that nearly free.
+NARROW_INPUT = 8
+
 
 def unary(function: Callable[[torch.Tensor], object], *shape: int) -> Call:
     return partial(function, rand(shape))
@@ -180,18 +183,35 @@ def unpad(sequences: int, mean_length: int, width: int) -> Call:
     return partial(torch.index_select, rand(rows, width), 0, places)
 
 
-def recurrent(layer: Callable[..., torch.nn.Module], sequences: int, mean: int, units: int) -> Call:
-    """cuDNN's layer, on sequences that are packed already."""
-    packed = pack(rand(sequences * mean, units), sequences, mean)
-    return partial(layer(units, units).requires_grad_(False).eval(), packed)
+def gru(sequences: int, mean_length: int, units: int, bidirectional: bool = False) -> Call:
+    layer = torch.nn.GRU(units, units, bidirectional=bidirectional)
+    return recurrent(layer, sequences, mean_length)
 
 
-def recurrent_grad(
-    layer: Callable[..., torch.nn.Module], sequences: int, mean: int, units: int
-) -> Call:
-    module = layer(units, units)
-    hidden = module(pack(rand(sequences * mean, units), sequences, mean))[0].data
-    weights = list(module.parameters())
+def gru_grad(sequences: int, mean_length: int, units: int) -> Call:
+    return recurrent_grad(torch.nn.GRU(NARROW_INPUT, units), sequences, mean_length)
+
+
+def lstm(sequences: int, mean_length: int, units: int, projection: int = 0) -> Call:
+    layer = torch.nn.LSTM(NARROW_INPUT, units, proj_size=projection)
+    return recurrent(layer, sequences, mean_length)
+
+
+def lstm_grad(sequences: int, mean_length: int, units: int, projection: int = 0) -> Call:
+    layer = torch.nn.LSTM(NARROW_INPUT, units, proj_size=projection)
+    return recurrent_grad(layer, sequences, mean_length)
+
+
+def recurrent(layer: torch.nn.RNNBase, sequences: int, mean_length: int) -> Call:
+    """On a GPU this is cuDNN, on sequences that are packed already."""
+    packed = pack(rand(sequences * mean_length, layer.input_size), sequences, mean_length)
+    return partial(layer.requires_grad_(False).eval(), packed)
+
+
+def recurrent_grad(layer: torch.nn.RNNBase, sequences: int, mean_length: int) -> Call:
+    packed = pack(rand(sequences * mean_length, layer.input_size), sequences, mean_length)
+    hidden = layer(packed)[0].data
+    weights = list(layer.parameters())
     return partial(torch.autograd.grad, hidden, weights, torch.rand_like(hidden), retain_graph=True)
 
 
@@ -203,7 +223,7 @@ BY_NAME: dict[str, Callable[..., Call]] = {
     "batch2sequence": partial(reorder_steps, False),
     "beam_search": beam_search,
     "beam_search_of_probabilities": partial(beam_search, accumulated=False),
-    "bidirectional_gru": partial(recurrent, partial(torch.nn.GRU, bidirectional=True)),
+    "bidirectional_gru": partial(gru, bidirectional=True),
     "blas_axpy": partial(binary, lambda x, y: y.add_(x, alpha=0.5)),
     "blas_dot": partial(binary, torch.dot),
     "blas_gemm": gemm,
@@ -220,15 +240,17 @@ BY_NAME: dict[str, Callable[..., Call]] = {
     "embedding_grad_one_id": partial(embedding_grad, one_id=True),
     "fc": fc,
     "fc_grad": fc_grad,
-    "gru": partial(recurrent, torch.nn.GRU),
-    "gru_grad": partial(recurrent_grad, torch.nn.GRU),
+    "gru": gru,
+    "gru_grad": gru_grad,
     "im2col": im2col,
     "im2col_nhwc": partial(im2col_by_views, True, False),
     "im2col_ocf": partial(im2col_by_views, False, True),
     "im2col_ocf_nhwc": partial(im2col_by_views, True, True),
     "log_softmax": partial(unary, lambda x: x.log_softmax(1)),
-    "lstm": partial(recurrent, torch.nn.LSTM),
-    "lstm_grad": partial(recurrent_grad, torch.nn.LSTM),
+    "lstm": lstm,
+    "lstm_grad": lstm_grad,
+    "lstmp": lstm,
+    "lstmp_grad": lstm_grad,
     "relu": partial(unary, torch.relu),
     "rowwise_sum": partial(unary, lambda x: x.sum(1)),
     "scale": scale,
@@ -248,8 +270,5 @@ BY_NAME: dict[str, Callable[..., Call]] = {
     "transpose_to_nhwc": partial(transpose, (0, 2, 3, 1)),
 }
 
-# Those that stay out of the mean, and why.
-REPORTED_ONLY = {
-    **dict.fromkeys(["blas_gemm", "blas_matmul", "fc", "fc_grad"], "dense GEMM"),
-    **dict.fromkeys(["gru_grad", "lstm_grad"], "PyTorch also differentiates the input weights"),
-}
+# Both sides call the vendor's library, so these stay out of the mean.
+DENSE_GEMM = {"blas_gemm", "blas_matmul", "fc", "fc_grad"}
