@@ -4,7 +4,7 @@ add_subdirectory(cmake)
 
 # Optimising the other tests would take longer than they run.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Og>)
-foreach(folder platform framework/io framework operators/math inference tools)
+foreach(folder platform platform/dynload framework/io framework operators/math inference tools)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
