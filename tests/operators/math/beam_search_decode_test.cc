@@ -1,5 +1,7 @@
 #include "paddle/fluid/operators/math/beam_search_decode.h"
 
+#include <cmath>
+
 #include "tests/harness/device.h"
 
 namespace scull::test {
