@@ -1,0 +1,1 @@
+op_library(gather_op DEPS gather)
