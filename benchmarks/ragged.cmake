@@ -1,1 +1,2 @@
 functor_benchmark(gather)
+functor_benchmark(sequence_rows)

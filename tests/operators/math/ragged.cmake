@@ -1,1 +1,2 @@
 functor_test(gather)
+functor_test(sequence_rows)
