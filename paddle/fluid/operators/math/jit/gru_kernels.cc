@@ -25,9 +25,7 @@ void Reset(const GruStep<T>& step) {
     T* const r = u + width;
     const T* const h = step.state[slot];
     T* const reset_h = step.reset_state[slot];
-    const T* const out = step.hidden[step.rows[slot]];
     for (int64_t i = 0; i < width; i += Lanes<T>()) {
-      __builtin_prefetch(out + i, /*write=*/1);  // for Update, whose rows lie far apart
       const auto reset = Activate(gate, lanes.Load(r + i));
       lanes.Store(Activate(gate, lanes.Load(u + i)), u + i);
       lanes.Store(reset, r + i);
