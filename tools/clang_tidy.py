@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
+# The build reports the compiler's warnings. One instruction set shows all of a SIMD source.
+EXTRA_ARGUMENTS = ["--extra-arg=-w", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
 
 
 def fingerprint(source: Path) -> str:
@@ -34,7 +36,7 @@ def check(source: Path, database: str, cache: Path) -> bool:
     stamp = cache / fingerprint(source)
     if stamp.exists():
         return True
-    command = ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-w", str(source)]
+    command = ["clang-tidy", "--quiet", "-p", database, *EXTRA_ARGUMENTS, str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         stamp.touch()
