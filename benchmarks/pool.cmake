@@ -1,0 +1,2 @@
+functor_benchmark(sequence_pooling)
+functor_benchmark(segment_pooling)

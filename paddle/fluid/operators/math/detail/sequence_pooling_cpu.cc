@@ -1,0 +1,199 @@
+// Threads share out pieces of sequences. A short sequence is one piece; the pieces of a long one
+// are joined in a second pass.
+#include <algorithm>
+
+#include "paddle/fluid/operators/math/detail/embedding.h"
+#include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/parallel_runs.h"
+#include "paddle/fluid/operators/math/detail/sequence_pooling.h"
+#include "paddle/fluid/operators/math/jit/sequence_pooling_kernels.h"
+#include "paddle/fluid/platform/integer_math.h"
+
+namespace scull::math::detail {
+namespace {
+
+constexpr int64_t kPieceRows = 128;
+// Wider rows are cut too, so that a few of them keep all threads busy.
+constexpr int64_t kPieceColumns = 2048;
+
+template <typename T>
+jit::PoolSource<T> SourceOf(Matrix<const T> x) {
+  return {.data = x.data, .stride = x.stride, .columns = x.columns};
+}
+
+// Results, and if that has data, the rows that they came from.
+template <typename T>
+struct Pooled {
+  Pooled Columns(int64_t first, int64_t count) const {
+    return {ColumnsOrNone(values, first, count), ColumnsOrNone(index, first, count)};
+  }
+
+  Matrix<T> values;
+  Matrix<int32_t> index;
+};
+
+template <typename T>
+class Pooler {
+ public:
+  Pooler(const CpuContext& context, const Pooling& pooling, const jit::PoolSource<T>& x,
+         const Pooled<T>& out, const Pooled<T>& pieces)
+      : kernels_(jit::Get<jit::SequencePoolingKernels<T>>(context)),
+        reduce_(pooling.type == SequencePoolType::kMax   ? kernels_.max
+                : pooling.type == SequencePoolType::kMin ? kernels_.min
+                                                         : kernels_.sum),
+        pooling_(pooling),
+        offsets_(pooling.offsets),
+        x_(x),
+        out_(out),
+        pieces_(pieces) {}
+
+  // Each sequence is one item of work and each of its rows another. Does the pieces that start at
+  // the items [begin, end).
+  void ReducePieces(int64_t begin, int64_t end) const {
+    const auto ends_before = [&](const int64_t& next_start) {
+      return next_start + (&next_start - offsets_.offsets) <= begin;
+    };
+    const int64_t* const ends = offsets_.offsets + 1;
+    int64_t sequence = std::partition_point(ends, ends + offsets_.sequences, ends_before) - ends;
+    for (; offsets_[sequence] + sequence < end; ++sequence) {
+      const int64_t start = offsets_[sequence];
+      const int64_t length = offsets_.Length(sequence);
+      const int64_t item = start + sequence;
+      if (length <= kPieceRows || pooling_.takes_one_row()) {
+        if (item >= begin) ReduceWhole(sequence, start, length);
+        continue;
+      }
+      for (int64_t step = RoundUp(std::max<int64_t>(begin - item, 0), kPieceRows);
+           step < std::min(length, end - item); step += kPieceRows) {
+        Reduce(start + step, start + std::min(step + kPieceRows, length), 1, pieces_,
+               FirstPieceSlot(start, kPieceRows) + step / kPieceRows);
+      }
+    }
+  }
+
+  void JoinPieces(int64_t sequence) const {
+    const int64_t length = offsets_.Length(sequence);
+    if (length <= kPieceRows) return;
+    const int64_t first = FirstPieceSlot(offsets_[sequence], kPieceRows);
+    int64_t count = CeilDiv(length, kPieceRows);
+    const jit::PoolSource<T> pieces = SourceOf<T>(pieces_.values);
+    for (; count > kPieceRows && !IsExtreme(pooling_.type); count = CeilDiv(count, kPieceRows)) {
+      for (int64_t i = 0; i < count; i += kPieceRows) {
+        reduce_(pieces, first + i, first + std::min(i + kPieceRows, count), 1,
+                pieces_.values[first + i / kPieceRows]);
+      }
+    }
+    T* const out = out_.values[sequence];
+    reduce_(pieces, first, first + count, pooling_.Divisor<T>(length), out);
+    if (out_.index.data == nullptr) return;
+    int32_t* const index = out_.index[sequence];
+    kernels_.locate(pieces, first, first + count, out, index);
+    for (int64_t j = 0; j < x_.columns; ++j) index[j] = pieces_.index[index[j]][j];
+  }
+
+ private:
+  void ReduceWhole(int64_t sequence, int64_t start, int64_t length) const {
+    if (length == 0) {
+      std::fill_n(out_.values[sequence], x_.columns, static_cast<T>(pooling_.pad_value));
+      if (out_.index.data != nullptr) std::fill_n(out_.index[sequence], x_.columns, -1);
+    } else if (pooling_.takes_one_row()) {
+      std::copy_n(x_[pooling_.OneRow(sequence)], x_.columns, out_.values[sequence]);
+    } else {
+      Reduce(start, start + length, pooling_.Divisor<T>(length), out_, sequence);
+    }
+  }
+
+  void Reduce(int64_t begin, int64_t end, T divisor, const Pooled<T>& to, int64_t row) const {
+    reduce_(x_, begin, end, divisor, to.values[row]);
+    if (to.index.data != nullptr) kernels_.locate(x_, begin, end, to.values[row], to.index[row]);
+  }
+
+  const jit::SequencePoolingKernels<T>& kernels_;
+  typename jit::SequencePoolingKernels<T>::Reduce reduce_;
+  const Pooling& pooling_;
+  RowOffsets offsets_;
+  jit::PoolSource<T> x_;
+  Pooled<T> out_;
+  Pooled<T> pieces_;
+};
+
+template <typename T>
+void Pool(const CpuContext& context, const Pooling& pooling, const jit::PoolSource<T>& x,
+          const Pooled<T>& out) {
+  const RowOffsets& offsets = pooling.offsets;
+  const bool has_pieces = pooling.longest > kPieceRows && !pooling.takes_one_row();
+  const int64_t slots = FirstPieceSlot(offsets.rows, kPieceRows);
+  Scratch scratch(context);
+  Pooled<T> pieces;
+  if (has_pieces) {
+    pieces.values = TakeMatrix<T>(scratch, slots, x.columns);
+    if (out.index.data != nullptr) pieces.index = TakeMatrix<int32_t>(scratch, slots, x.columns);
+  }
+
+  const int64_t bands = CeilDiv(x.columns, kPieceColumns);
+  const int64_t band_columns = RoundUp(CeilDiv(x.columns, bands), 16);
+  const auto pooler = [&](int64_t band) {
+    jit::PoolSource<T> part = x;
+    part.first_column = band * band_columns;
+    part.columns = std::min(band_columns, x.columns - part.first_column);
+    return Pooler<T>(context, pooling, part, out.Columns(part.first_column, part.columns),
+                     pieces.Columns(part.first_column, part.columns));
+  };
+  ParallelForRuns(
+      context, bands, offsets.rows + offsets.sequences, pooling.takes_one_row() ? 1 : band_columns,
+      [&](int64_t band, int64_t begin, int64_t end) { pooler(band).ReducePieces(begin, end); });
+  if (!has_pieces) return;
+  ParallelForRuns(context, bands, offsets.sequences, 1 + slots / offsets.sequences * band_columns,
+                  [&](int64_t band, int64_t begin, int64_t end) {
+                    const Pooler<T> part = pooler(band);
+                    for (int64_t i = begin; i < end; ++i) part.JoinPieces(i);
+                  });
+}
+
+// Checks one column of ids, and notes where each one's row is.
+template <typename T, typename Id>
+void PickRows(const CpuContext& context, Matrix<const T> table, Matrix<const Id> ids,
+              int64_t column, int64_t padding_idx, const T* zeros, const T** picked) {
+  context.ParallelFor(ids.rows, 2, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t id = ids[i][column];
+      const bool padding = IsPadding(id, padding_idx);
+      SCULL_ENFORCE(padding || (id >= 0 && id < table.rows), kBadIdMessage, int64_t{id},
+                    i * ids.columns + column, table.rows);
+      picked[i] = padding ? zeros : table[id];
+    }
+  });
+  std::fill_n(picked + ids.rows, jit::kPoolLookAhead, zeros);
+}
+
+}  // namespace
+
+void PoolSequences(const CpuContext& context, const Pooling& pooling, const Tensor& x, Tensor* out,
+                   Tensor* index) {
+  VisitFloat(x.dtype(), [&]<typename T>() {
+    Pool<T>(context, pooling, SourceOf(StepRows<T>(x)),
+            {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)});
+  });
+}
+
+void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                   const Tensor& table, const Tensor& ids, Tensor* out, Tensor* index) {
+  VisitFloat(table.dtype(), [&]<typename T>() {
+    const int64_t width = table.columns();
+    Scratch scratch(context);
+    T* const zeros = scratch.Take<T>(width);
+    std::fill_n(zeros, width, T{0});
+    const T** const picked = scratch.Take<const T*>(ids.dim(0) + jit::kPoolLookAhead);
+    const Pooled<T> all = {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)};
+    for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
+      VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
+        PickRows(context, table.matrix<T>(), StepRows<Id>(ids), column, padding_idx, zeros, picked);
+      });
+      if (width == 0) continue;
+      Pool<T>(context, pooling, {.picked = picked, .columns = width},
+              all.Columns(column * width, width));
+    }
+  });
+}
+
+}  // namespace scull::math::detail

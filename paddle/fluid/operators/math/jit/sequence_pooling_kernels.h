@@ -1,0 +1,46 @@
+// Internal.
+#pragma once
+
+#include <cstdint>
+
+#include "paddle/fluid/operators/math/jit_kernel_helper.h"
+
+namespace scull::math::jit {
+
+// How many rows ahead the kernels prefetch, also past the last one that they reduce.
+inline constexpr int64_t kPoolLookAhead = 16;
+
+// Some columns of rows that lie a stride apart, or wherever `picked` says if that is set. It must
+// then have kPoolLookAhead more entries than there are rows.
+template <typename T>
+struct PoolSource {
+  const T* operator[](int64_t row) const {
+    return (picked != nullptr ? picked[row] : data + row * stride) + first_column;
+  }
+
+  const T* data = nullptr;
+  int64_t stride = 0;
+  const T* const* picked = nullptr;
+  int64_t first_column = 0;
+  int64_t columns = 0;
+};
+
+// T is float or double. A range of rows [begin, end) must not be empty.
+template <typename T>
+struct SequencePoolingKernels {
+  // out[j] = x[i][j] reduced over the rows in their order, and divided by `divisor`. `out`
+  // may be the first row or any before it.
+  using Reduce = void (*)(const PoolSource<T>& x, int64_t begin, int64_t end, T divisor, T* out);
+  Reduce sum;
+  Reduce max;
+  Reduce min;
+  // index[j] = the first i where x[i][j] is extremes[j] or NaN. For at most 2^24 rows.
+  void (*locate)(const PoolSource<T>& x, int64_t begin, int64_t end, const T* extremes,
+                 int32_t* index);
+  // dx[j] = dout[j] where x[j] is extremes[j] or NaN, and else 0.
+  void (*route)(const T* x, const T* extremes, const T* dout, T* dx, int64_t count);
+
+  static const SequencePoolingKernels& For(Isa isa);
+};
+
+}  // namespace scull::math::jit

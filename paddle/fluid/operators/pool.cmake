@@ -1,0 +1,2 @@
+op_library(sequence_pool_op OPS sequence_pool lookup_pool DEPS sequence_pooling)
+op_library(segment_pool_op DEPS segment_pooling)

@@ -1,0 +1,2 @@
+functor_test(sequence_pooling)
+functor_test(segment_pooling)
