@@ -78,5 +78,25 @@ TEST(Passes, FuseOnlyAnAddendThatVariesByColumn) {
   EXPECT_EQ(optimized({1, 1, 3}, -1), "mul elementwise_add scale");
 }
 
+TEST(Passes, FuseALookUpThatOnlyAPoolReads) {
+  const auto optimized = [](const std::string& lookup, const std::string& type,
+                            const std::string& extra_output = "") {
+    Random random;
+    ModelWriter writer;
+    writer.Input("words", DataType::kInt64, {-1, 1}, 1);
+    writer.Parameter("table", RandomTensor(random, {kVocabulary, 12}));
+    writer.Op(lookup, {{"Ids", {"words"}}, {"W", {"table"}}}, {{"Out", {"rows"}}},
+              {{"padding_idx", int64_t{7}}});
+    writer.Op("sequence_pool", {{"X", {"rows"}}}, {{"Out", {"y"}}, {"MaxIndex", {"index"}}},
+              {{"pooltype", type}, {"pad_value", 0.5}});
+    writer.Output("y");
+    if (!extra_output.empty()) writer.Output(extra_output);
+    return Optimized(writer, {{"words", Sentences({4, 0, 300})}});
+  };
+  EXPECT_EQ(optimized("lookup_table", "AVERAGE"), "lookup_pool");
+  EXPECT_EQ(optimized("lookup_table_v2", "MAX"), "lookup_pool");
+  EXPECT_EQ(optimized("lookup_table", "SUM", "rows"), "lookup_table sequence_pool");
+}
+
 }  // namespace
 }  // namespace scull::test

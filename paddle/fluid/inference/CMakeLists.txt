@@ -1,6 +1,6 @@
 cc_library(optimize
            SRCS optimize.cc passes/rewriter.cc passes/drop_identity_scale.cc passes/fuse_fc.cc
-                passes/fuse_gru_input.cc passes/fuse_bidirectional_gru.cc
+                passes/fuse_gru_input.cc passes/fuse_bidirectional_gru.cc passes/fuse_lookup_pool.cc
            DEPS registry)
 cc_library(inference SRCS gradients.cc model.cc DEPS tensor profiler
            PRIVATE_DEPS backward builtin_operators device_context_manager executor model_reader optimize)

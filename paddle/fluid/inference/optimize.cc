@@ -17,6 +17,7 @@ constexpr Pass kPasses[] = {
     {"fuse_fc", passes::FuseFc},
     {"fuse_gru_input", passes::FuseGruInput},
     {"fuse_bidirectional_gru", passes::FuseBidirectionalGru},
+    {"fuse_lookup_pool", passes::FuseLookupPool},
 };
 
 void CheckIsPass(std::string_view name) {

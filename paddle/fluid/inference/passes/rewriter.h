@@ -48,5 +48,6 @@ void DropIdentityScale(Rewriter& rewriter, Node& node);
 void FuseFc(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
+void FuseLookupPool(Rewriter& rewriter, Node& node);
 
 }  // namespace scull::passes
