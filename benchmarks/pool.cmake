@@ -1,2 +1,4 @@
 functor_benchmark(sequence_pooling)
 functor_benchmark(segment_pooling)
+functor_benchmark(context_project)
+functor_benchmark(sequence_conv)

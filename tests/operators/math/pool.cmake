@@ -1,2 +1,4 @@
 functor_test(sequence_pooling)
 functor_test(segment_pooling)
+functor_test(context_project)
+functor_test(sequence_conv)
