@@ -3,3 +3,4 @@ target_sources(sequence_pooling PRIVATE detail/sequence_pooling_cpu.cc detail/se
 math_library(segment_pooling DEPS sequence_pooling)
 math_library(context_project DEPS axis_sum)
 math_library(sequence_conv DEPS context_project gemm)
+math_library(sequence_scale DEPS cpu_vec)
