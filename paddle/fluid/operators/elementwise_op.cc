@@ -19,40 +19,86 @@ Tensor AlignAt(int axis, int rank, const Tensor& operand) {
   return operand.Reshape(shape);
 }
 
-template <typename Context, template <typename> typename Functor>
-class ElementwiseOp {
+// X and Y, with the one of lower rank aligned at the attribute `axis` of the other.
+class Operands {
  public:
-  ElementwiseOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")),
-        y_(op.In("Y")),
-        out_(op.Out("Out")),
-        axis_(op.attributes().Get<int>("axis", -1)) {}
+  explicit Operands(OpBuilder& op)
+      : x_(op.In("X")), y_(op.In("Y")), axis_(op.attributes().Get<int>("axis", -1)) {}
 
-  void Run(const Context& context, const Frame& frame) const {
+  const Tensor& x(const Frame& frame) const { return frame[x_]; }
+  const Tensor& y(const Frame& frame) const { return frame[y_]; }
+
+  template <typename Use>
+  void Aligned(const Frame& frame, const Use& use) const {
     const Tensor& x = frame[x_];
     const Tensor& y = frame[y_];
-    if (axis_ == -1 || x.rank() == y.rank()) {
-      functor_(context, x, y, frame[out_]);
-    } else if (x.rank() > y.rank()) {
-      functor_(context, x, AlignAt(axis_, x.rank(), y), frame[out_]);
-    } else {
-      functor_(context, AlignAt(axis_, y.rank(), x), y, frame[out_]);
-    }
+    if (axis_ == -1 || x.rank() == y.rank()) return use(x, y);
+    if (x.rank() > y.rank()) return use(x, AlignAt(axis_, x.rank(), y));
+    use(AlignAt(axis_, y.rank(), x), y);
   }
 
  private:
   Input x_;
   Input y_;
-  Output out_;
   int axis_;
-  Functor<Context> functor_;
 };
 
-template <typename Context>
-using AddOp = ElementwiseOp<Context, math::AddFunctor>;
+// Each of these makes an operator of a functor.
+template <template <typename> typename Functor>
+struct Binary {
+  template <typename Context>
+  class Op {
+   public:
+    Op(const Context& /*context*/, OpBuilder& op) : operands_(op), out_(op.Out("Out")) {}
+
+    void Run(const Context& context, const Frame& frame) const {
+      operands_.Aligned(frame, [&](const Tensor& x, const Tensor& y) {
+        Functor<Context>()(context, x, y, frame[out_]);
+      });
+    }
+
+   private:
+    Operands operands_;
+    Output out_;
+  };
+};
+
+template <template <typename> typename Functor>
+struct BinaryGrad {
+  template <typename Context>
+  class Op {
+   public:
+    Op(const Context& /*context*/, OpBuilder& op)
+        : operands_(op),
+          dout_(op.In("Out@GRAD")),
+          dx_(op.OptionalOut("X@GRAD")),
+          dy_(op.OptionalOut("Y@GRAD")) {}
+
+    void Run(const Context& context, const Frame& frame) const {
+      Tensor* const dx = frame[dx_];
+      Tensor* const dy = frame[dy_];
+      operands_.Aligned(frame, [&](const Tensor& x, const Tensor& y) {
+        Functor<Context>()(context, x, y, frame[dout_], dx, dy);
+      });
+      if (dx != nullptr) *dx = dx->Reshape(operands_.x(frame).shape());
+      if (dy != nullptr) *dy = dy->Reshape(operands_.y(frame).shape());
+    }
+
+   private:
+    Operands operands_;
+    Input dout_;
+    OptionalOutput dx_;
+    OptionalOutput dy_;
+  };
+};
 
 }  // namespace
 
-void RegisterElementwiseOp(Registry& registry) { registry.Add<AddOp>("elementwise_add"); }
+void RegisterElementwiseOp(Registry& registry) {
+  registry.Add<Binary<math::AddFunctor>::Op>("elementwise_add");
+  registry.AddGradient<BinaryGrad<math::AddGradFunctor>::Op>("elementwise_add", {.of = {"X", "Y"}});
+  registry.Add<Binary<math::LessThanFunctor>::Op>("less_than");
+  registry.Add<Binary<math::LogicalAndFunctor>::Op>("logical_and");
+}
 
 }  // namespace scull::operators

@@ -1,6 +1,7 @@
 #include "paddle/fluid/operators/math/elementwise.h"
 
 #include <cmath>
+#include <functional>
 
 #include "tests/harness/device.h"
 
@@ -43,10 +44,11 @@ int64_t Source(const Shape& operand, const Shape& out, int64_t index) {
   return source;
 }
 
-Array Reference(const Array& x, const Array& y, const Shape& shape) {
+Array Reference(const Array& x, const Array& y, const Shape& shape,
+                const std::function<double(double, double)>& op = std::plus()) {
   Array out(x.dtype, shape);
   for (int64_t i = 0; i < out.size(); ++i) {
-    out[i] = x[Source(x.shape, shape, i)] + y[Source(y.shape, shape, i)];
+    out[i] = op(x[Source(x.shape, shape, i)], y[Source(y.shape, shape, i)]);
   }
   return out;
 }
@@ -127,6 +129,78 @@ TEST(Elementwise, AddGradientSumsLongAxesAndWorksInPlace) {
   });
 }
 
+TEST(Elementwise, LessThanBroadcastsAndIsFalseForNan) {
+  Random random;
+  for (const DataType dtype : NumberTypes()) {
+    for (const Case& c : kCases) {
+      Array x = random.Values(dtype, c.x, -3, 3);
+      const Array y = random.Values(dtype, c.y, -3, 3);
+      if (IsFloat(dtype) && x.size() > 1) x[1] = NAN;
+      const Array want(DataType::kBool, c.out, Reference(x, y, c.out, std::less()).values);
+      OnEveryDevice([&](Device& device) {
+        Tensor out = device.Output(want, c.gap);
+        math::LessThanFunctor<Context>()(device.context(), device.Input(x, c.gap),
+                                         device.Input(y, c.gap), &out);
+        device.Expect(out, want);
+      });
+    }
+  }
+}
+
+TEST(Elementwise, LogicalAndThenNotIsNand) {
+  Random random;
+  const auto bools = [&](const Shape& shape) {
+    return Array(DataType::kBool, shape, random.Values(DataType::kInt32, shape, 0, 2).values);
+  };
+  for (const Case& c : kCases) {
+    const Array x = bools(c.x);
+    const Array y = bools(c.y);
+    const Array want = Reference(x, y, c.out, [](double a, double b) { return 1 - a * b; });
+    OnEveryDevice([&](Device& device) {
+      Tensor out = device.Output(want);
+      math::LogicalAndFunctor<Context>()(device.context(), device.Input(x, c.gap), device.Input(y),
+                                         &out);
+      math::LogicalNotFunctor<Context>()(device.context(), out, &out);
+      device.Expect(out, want);
+    });
+  }
+}
+
+Array LogOf(Array x) {
+  for (double& value : x.values) value = std::log(value);
+  return x;
+}
+
+TEST(Elementwise, LogCoversItsWholeDomain) {
+  Random random;
+  for (const DataType dtype : kFloatAndHalfTypes) {
+    std::vector<double> values = {0, -0.0, -1, 1, INFINITY, -INFINITY, NAN, 1e-42, 1e-310, 3e38};
+    for (int i = 0; i < 301; ++i) values.push_back(std::exp((random.Uniform() - 0.5) * i / 2));
+    const Array x(dtype, {std::ssize(values)}, values, LodOfLengths({0, std::ssize(values)}));
+    OnEveryDevice([&](Device& device) {
+      Tensor y = device.Input(x);
+      math::LogFunctor<Context>()(device.context(), y, &y);
+      device.Expect(y, LogOf(x), {.relative = IsHalf(dtype) ? 1.0 : 4.0});
+    });
+  }
+}
+
+TEST(Elementwise, LogGradientMatchesCentralDifferences) {
+  Random random;
+  for (const DataType dtype : kFloatAndHalfTypes) {
+    for (const int64_t rows : {0, 3}) {
+      Array x = random.Values(dtype, {rows, 19}, 0.5, 4);
+      const Array dy = random.Values(dtype, x.shape);
+      const Array want = NumericGradient(x, [&] { return Dot(LogOf(x), dy); });
+      OnEveryDevice([&](Device& device) {
+        Tensor dx = device.Output(x);
+        math::LogGradFunctor<Context>()(device.context(), device.Input(x), device.Input(dy), &dx);
+        device.Expect(dx, want, {.relative = 1, .floor = 1e-7});
+      });
+    }
+  }
+}
+
 TEST(Elementwise, ScaleAddsTheBiasOnEitherSide) {
   Random random;
   for (const DataType dtype : NumberTypes()) {
@@ -175,6 +249,9 @@ TEST(Elementwise, RejectsBadArguments) {
     device.ExpectError({"out must not overlap y"}, [&] { Add()(context, x, row, &row); });
     device.ExpectError({"dout must have shape [2, 3]"},
                        [&] { AddGrad()(context, x, row, row, &out, nullptr); });
+    device.ExpectError({"logical_and: x must be bool"},
+                       [&] { math::LogicalAndFunctor<Context>()(context, x, x, &out); });
+    device.ExpectError({"log: x must"}, [&] { math::LogFunctor<Context>()(context, x, &out); });
     device.ExpectError({"whole numbers, got 0.5"},
                        [&] { Scale({.scale = 0.5})(context, x, &out); });
   });

@@ -1,15 +1,7 @@
-#include "paddle/fluid/operators/math/detail/elementwise.h"
-#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/elementwise_gpu.h"
 
 namespace scull::math::detail {
 namespace {
-
-struct Add {
-  template <typename V>
-  __device__ static V Apply(V x, V y) {
-    return static_cast<V>(static_cast<Wrapping<V>>(x) + static_cast<Wrapping<V>>(y));
-  }
-};
 
 template <int N, typename T>
 __device__ __forceinline__ gpu::Pack<T, N> LoadOperand(const T* row, int64_t stride, int64_t column,
@@ -22,9 +14,9 @@ __device__ __forceinline__ gpu::Pack<T, N> LoadOperand(const T* row, int64_t str
 }
 
 // A thread takes one pack of the innermost loop, whose elements share the cost of finding it.
-template <typename Op, typename T>
+template <typename T, typename Out>
 __global__ void __launch_bounds__(gpu::kElementwiseThreads)
-    CombinePacks(Broadcast broadcast, int64_t packs, const T* x, const T* y, T* out) {
+    CombinePacks(BinaryOp op, Broadcast broadcast, int64_t packs, const T* x, const T* y, Out* out) {
   constexpr int N = gpu::kPackSize<T>;
   const Broadcast::Loop across = broadcast.loops[0];
   const int64_t packs_per_row = CeilDiv(across.size, N);
@@ -33,13 +25,21 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
     const int64_t column = (item - row * packs_per_row) * N;
     const int64_t count = across.size - column;
     const Broadcast::Offsets at = broadcast.At(row, /*first=*/1);
-    const auto a = LoadOperand<N>(x + at[kX], across.strides[kX], column, count);
     const auto b = LoadOperand<N>(y + at[kY], across.strides[kY], column, count);
-    gpu::Pack<T, N> c;
-#pragma unroll
-    for (int i = 0; i < N; ++i)
-      c[i] = gpu::Narrow<T>(Op::Apply(gpu::Widen(a[i]), gpu::Widen(b[i])));
-    StoreUpTo(out + at[kOut] + column, count, c);
+    const auto a = op == BinaryOp::kSecond
+                       ? b
+                       : LoadOperand<N>(x + at[kX], across.strides[kX], column, count);
+    StoreUpTo(out + at[kOut] + column, count, Apply<Out>(op, a, b));
+  }
+}
+
+template <typename T>
+__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+    MapPacks(UnaryOp op, const T* x, T* y, int64_t count) {
+  constexpr int N = gpu::kPackSize<T>;
+  for (int64_t item : gpu::GridStride(CeilDiv(count, N))) {
+    const int64_t first = item * N;
+    StoreUpTo(y + first, count - first, Apply(op, LoadUpTo<N>(x + first, count - first)));
   }
 }
 
@@ -62,11 +62,19 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
 
 void Combine(const GpuContext& context, BinaryOp op, const Broadcast& broadcast, const Tensor& x,
              const Tensor& y, Tensor* out) {
-  VisitGpuNumber(x.dtype(), [&]<typename T>() {
-    const std::array kernels = {&CombinePacks<Add, T>};  // in the order of BinaryOp
+  VisitType<float, double, gpu::Half, gpu::BFloat16, int32_t, int64_t, bool>(x.dtype(), [&]<typename T>() {
     const int64_t packs = broadcast.Count(1) * CeilDiv(broadcast.loops[0].size, gpu::kPackSize<T>);
-    gpu::LaunchElementwise(context, kernels[static_cast<int>(op)], packs, broadcast, packs,
-                           x.matrix<T>().data, y.matrix<T>().data, out->matrix<T>().data);
+    VisitType<T, bool>(out->dtype(), [&]<typename Out>() {
+      gpu::LaunchElementwise(context, CombinePacks<T, Out>, packs, op, broadcast, packs,
+                             x.matrix<T>().data, y.matrix<T>().data, out->matrix<Out>().data);
+    });
+  });
+}
+
+void Map(const GpuContext& context, UnaryOp op, const Tensor& x, Tensor* y) {
+  VisitType<float, double, gpu::Half, gpu::BFloat16, bool>(x.dtype(), [&]<typename T>() {
+    gpu::LaunchElementwise(context, MapPacks<T>, CeilDiv(x.numel(), gpu::kPackSize<T>), op,
+                           x.data<T>(), y->data<T>(), x.numel());
   });
 }
 

@@ -1,7 +1,12 @@
 #include "paddle/fluid/operators/math/jit/elementwise_kernels.h"
 
+#include <algorithm>
+#include <cmath>
+
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/elementwise_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
+
+#include <hwy/contrib/math/math-inl.h>
 
 #include "paddle/fluid/operators/math/jit/vector-inl.h"
 
@@ -9,41 +14,100 @@ HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 namespace {
 
-struct Add {
-  template <typename V>
-  static HWY_INLINE V Apply(V x, V y) {
-    return hn::Add(x, y);
-  }
-};
+using detail::BinaryOp;
+using detail::UnaryOp;
 
-template <typename Op, bool kRepeatX, bool kRepeatY, typename T>
-HWY_INLINE void CombineRows(Operand<T> x, Operand<T> y, Matrix<T> out) {
+// Integers go through their unsigned type, for which every target has a product that wraps.
+template <typename T>
+using Wrapping = std::conditional_t<std::is_integral_v<T>, hwy::MakeUnsigned<T>, T>;
+
+template <typename T>
+constexpr bool kIsBool = std::is_same_v<T, uint8_t>;
+
+// The result of a comparison is a mask.
+template <BinaryOp kOp, typename T>
+HWY_INLINE auto Apply(Vec<T> x, Vec<T> y) {
+  if constexpr (kOp == BinaryOp::kSecond) return y;
+  if constexpr (kOp == BinaryOp::kAdd) return hn::Add(x, y);
+  if constexpr (kOp == BinaryOp::kSubtract) return hn::Sub(x, y);
+  if constexpr (kOp == BinaryOp::kMultiply) {
+    const Tag<Wrapping<T>> lanes;
+    return hn::BitCast(Tag<T>(), hn::Mul(hn::BitCast(lanes, x), hn::BitCast(lanes, y)));
+  }
+  if constexpr (kOp == BinaryOp::kDivide) return hn::Div(x, y);
+  if constexpr (kOp == BinaryOp::kLogicalAnd) return hn::And(x, y);
+  if constexpr (kOp == BinaryOp::kLessThan) return hn::Lt(x, y);
+}
+
+// Highway's logarithm takes only positive, finite numbers.
+template <typename T>
+HWY_INLINE Vec<T> Log(Vec<T> x) {
+  const Vec<T> zero = hn::Zero(Tag<T>());
+  const Vec<T> infinity = Splat<T>(INFINITY);
+  const Vec<T> positive = hn::IfThenElse(hn::Lt(x, infinity), hn::Log(Tag<T>(), x), infinity);
+  const Vec<T> other = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity), Splat<T>(NAN));
+  return hn::IfThenElse(hn::Gt(x, zero), positive, other);
+}
+
+template <UnaryOp kOp, typename T>
+HWY_INLINE Vec<T> Apply(Vec<T> x) {
+  if constexpr (kOp == UnaryOp::kLog) return Log<T>(x);
+  if constexpr (kOp == UnaryOp::kLogicalNot) return hn::Xor(x, Splat<T>(1));
+}
+
+template <typename T>
+HWY_INLINE void StoreBools(Whole<T> /*lanes*/, hn::Mask<Tag<T>> mask, uint8_t* to) {
+  const hn::RebindToUnsigned<Tag<T>> bits;
+  const hn::Rebind<uint8_t, Tag<T>> bytes;
+  const auto ones = hn::And(hn::BitCast(bits, hn::VecFromMask(Tag<T>(), mask)), hn::Set(bits, 1));
+  hn::StoreU(hn::TruncateTo(bytes, ones), bytes, to);
+}
+
+template <typename T>
+HWY_INLINE void StoreBools(Partial<T> lanes, hn::Mask<Tag<T>> mask, uint8_t* to) {
+  uint8_t all[hn::MaxLanes(Tag<T>())];
+  StoreBools(Whole<T>(), mask, all);
+  std::copy_n(all, lanes.count, to);
+}
+
+template <BinaryOp kOp, bool kRepeatX, bool kRepeatY, typename T, typename Out>
+HWY_INLINE void CombineRows(Operand<T> x, Operand<T> y, Matrix<Out> out) {
   for (int64_t row = 0; row < out.rows; ++row) {
     const T* const a = x.data + row * x.stride;
     const T* const b = y.data + row * y.stride;
-    T* const c = out[row];
+    Out* const c = out[row];
     const Vec<T> first_a = hn::Set(Tag<T>(), *a);
     const Vec<T> first_b = hn::Set(Tag<T>(), *b);
     ForEachVector<T>(out.columns, [&](int64_t i, auto lanes) HWY_ATTR {
-      lanes.Store(
-          Op::Apply(kRepeatX ? first_a : lanes.Load(a + i), kRepeatY ? first_b : lanes.Load(b + i)),
-          c + i);
+      const auto result = Apply<kOp, T>(kRepeatX ? first_a : lanes.Load(a + i),
+                                        kRepeatY ? first_b : lanes.Load(b + i));
+      if constexpr (detail::Compares(kOp)) {
+        StoreBools(lanes, result, c + i);
+      } else {
+        lanes.Store(result, c + i);
+      }
     });
   }
 }
 
 // Both operands repeat only in rows of one element, where it makes no difference.
-template <typename Op, typename T>
-void Combine(Operand<T> x, Operand<T> y, Matrix<T> out) {
-  if (x.one_per_row) return CombineRows<Op, true, false>(x, y, out);
-  if (y.one_per_row) return CombineRows<Op, false, true>(x, y, out);
-  CombineRows<Op, false, false>(x, y, out);
+template <BinaryOp kOp, typename T, typename Out = T>
+void Combine(Operand<T> x, Operand<T> y, Matrix<Out> out) {
+  if (x.one_per_row) return CombineRows<kOp, true, false>(x, y, out);
+  if (y.one_per_row) return CombineRows<kOp, false, true>(x, y, out);
+  CombineRows<kOp, false, false>(x, y, out);
 }
 
-// Integers go through their unsigned type, for which every target has a product that wraps.
+template <UnaryOp kOp, typename T>
+void Map(const T* x, T* y, int64_t count) {
+  ForEachVector<T>(count, [&](int64_t i, auto lanes) HWY_ATTR {
+    lanes.Store(Apply<kOp, T>(lanes.Load(x + i)), y + i);
+  });
+}
+
 template <typename T>
 void ApplyAffine(detail::Affine<T> map, const T* x, T* y, int64_t count) {
-  using Lane = std::conditional_t<std::is_integral_v<T>, hwy::MakeUnsigned<T>, T>;
+  using Lane = Wrapping<T>;
   const auto* const from = reinterpret_cast<const Lane*>(x);
   auto* const to = reinterpret_cast<Lane*>(y);
   const Vec<Lane> scale = hn::Set(Tag<Lane>(), static_cast<Lane>(map.scale));
@@ -54,11 +118,42 @@ void ApplyAffine(detail::Affine<T> map, const T* x, T* y, int64_t count) {
   });
 }
 
+template <typename T, typename Out, BinaryOp... kOps>
+BinaryKernel<T, Out> FindBinary(BinaryOp op) {
+  BinaryKernel<T, Out> kernel = nullptr;
+  ((kernel = op == kOps ? &Combine<kOps, T, Out> : kernel), ...);
+  return kernel;
+}
+
+template <typename T, UnaryOp... kOps>
+UnaryKernel<T> FindUnary(UnaryOp op) {
+  UnaryKernel<T> kernel = nullptr;
+  ((kernel = op == kOps ? &Map<kOps, T> : kernel), ...);
+  return kernel;
+}
+
+// Which operations each type takes.
+template <typename T>
+constexpr ElementwiseKernels<T> Kernels() {
+  using enum BinaryOp;
+  using enum UnaryOp;
+  if constexpr (kIsBool<T>) {
+    return {.binary = FindBinary<T, T, kLogicalAnd>, .unary = FindUnary<T, kLogicalNot>};
+  } else if constexpr (std::is_integral_v<T>) {
+    return {.binary = FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply>,
+            .comparison = FindBinary<T, uint8_t, kLessThan>,
+            .affine = ApplyAffine<T>};
+  } else {
+    return {.binary = FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply, kDivide>,
+            .comparison = FindBinary<T, uint8_t, kLessThan>,
+            .unary = FindUnary<T, kLog>,
+            .affine = ApplyAffine<T>};
+  }
+}
+
 template <typename T>
 const ElementwiseKernels<T>& Table() {
-  static constexpr ElementwiseKernels<T> kKernels = {
-      .binary = {Combine<Add, T>},  // in the order of BinaryOp
-      .affine = ApplyAffine<T>};
+  static constexpr ElementwiseKernels<T> kKernels = Kernels<T>();
   return kKernels;
 }
 
@@ -78,6 +173,7 @@ template struct ElementwiseKernels<float>;
 template struct ElementwiseKernels<double>;
 template struct ElementwiseKernels<int32_t>;
 template struct ElementwiseKernels<int64_t>;
+template struct ElementwiseKernels<uint8_t>;
 
 }  // namespace scull::math::jit
 #endif

@@ -16,12 +16,18 @@ struct Operand {
   bool one_per_row;  // a row is its first element, repeated
 };
 
-// T is float, double, int32_t or int64_t. An output may be one of the inputs.
+template <typename T, typename Out = T>
+using BinaryKernel = void (*)(Operand<T> x, Operand<T> y, Matrix<Out> out);
+template <typename T>
+using UnaryKernel = void (*)(const T* x, T* y, int64_t count);
+
+// T is float, double, int32_t, int64_t, or uint8_t for bool. An operation must be one that
+// takes T. An output may be one of the inputs.
 template <typename T>
 struct ElementwiseKernels {
-  using Binary = void (*)(Operand<T> x, Operand<T> y, Matrix<T> out);
-
-  Binary binary[static_cast<int>(detail::BinaryOp::kCount)];
+  BinaryKernel<T> (*binary)(detail::BinaryOp op);
+  BinaryKernel<T, uint8_t> (*comparison)(detail::BinaryOp op);
+  UnaryKernel<T> (*unary)(detail::UnaryOp op);
   void (*affine)(detail::Affine<T> map, const T* x, T* y, int64_t count);
 
   static const ElementwiseKernels& For(Isa isa);
