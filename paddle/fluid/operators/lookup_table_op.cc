@@ -1,43 +1,87 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/embedding.h"
+#include "paddle/fluid/operators/math/selected_rows_functor.h"
 
 namespace scull::operators {
 namespace {
 
 // lookup_table_v2 appends the table's width to the shape of Ids. In lookup_table, Ids ends in an
 // axis of size 1, and the width takes its place.
-template <typename Context>
-class LookupTableOp {
+class LookUp {
  public:
-  LookupTableOp(const Context& /*context*/, OpBuilder& op)
+  explicit LookUp(OpBuilder& op)
       : table_(op.In("W")),
         ids_(op.In("Ids")),
-        out_(op.Out("Out")),
-        ids_end_in_one_(op.type() == "lookup_table"),
-        embedding_({.padding_idx = op.attributes().Get<int64_t>("padding_idx", -1)}) {}
+        ids_end_in_one_(!op.type().starts_with("lookup_table_v2")),
+        options_{.padding_idx = op.attributes().Get<int64_t>("padding_idx", -1)} {}
 
-  void Run(const Context& context, const Frame& frame) const {
+  const math::EmbeddingOptions& options() const { return options_; }
+  const Tensor& table(const Frame& frame) const { return frame[table_]; }
+  Tensor ids(const Frame& frame) const {
     const Tensor& ids = frame[ids_];
-    if (!ids_end_in_one_) return embedding_(context, frame[table_], ids, frame[out_]);
+    if (!ids_end_in_one_) return ids;
     SCULL_ENFORCE(ids.rank() > 0 && ids.columns() == 1,
                   "the last dimension of Ids must be 1, got {}", ids);
-    embedding_(context, frame[table_], ids.Reshape(ids.shape().Slice(0, ids.rank() - 1)),
-               frame[out_]);
+    return ids.Reshape(ids.shape().Slice(0, ids.rank() - 1));
   }
 
  private:
   Input table_;
   Input ids_;
-  Output out_;
   bool ids_end_in_one_;
-  math::EmbeddingFunctor<Context> embedding_;
+  math::EmbeddingOptions options_;
+};
+
+template <typename Context>
+class LookupTableOp {
+ public:
+  LookupTableOp(const Context& /*context*/, OpBuilder& op) : look_up_(op), out_(op.Out("Out")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    math::EmbeddingFunctor<Context>{look_up_.options()}(context, look_up_.table(frame),
+                                                        look_up_.ids(frame), frame[out_]);
+  }
+
+ private:
+  LookUp look_up_;
+  Output out_;
+};
+
+template <typename Context>
+class LookupTableGradOp {
+ public:
+  LookupTableGradOp(const Context& /*context*/, OpBuilder& op)
+      : look_up_(op), dout_(op.In("Out@GRAD")), dtable_(op.Out("W@GRAD", KindOfGradient(op))) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor& table = look_up_.table(frame);
+    const Tensor ids = look_up_.ids(frame);
+    if (dtable_.kind == ValueKind::kSelectedRows) {
+      math::SparseEmbeddingGradFunctor<Context>{look_up_.options()}(
+          context, table, ids, frame[dout_], frame.Get<SelectedRows>(dtable_));
+    } else {
+      math::EmbeddingGradFunctor<Context>{look_up_.options()}(context, table, ids, frame[dout_],
+                                                              frame.Get<Tensor>(dtable_));
+    }
+  }
+
+ private:
+  static ValueKind KindOfGradient(const OpBuilder& op) {
+    return op.attributes().Get("is_sparse", false) ? ValueKind::kSelectedRows : ValueKind::kTensor;
+  }
+
+  LookUp look_up_;
+  Input dout_;
+  AnyOutput dtable_;
 };
 
 }  // namespace
 
 void RegisterLookupTableOp(Registry& registry) {
-  registry.Add<LookupTableOp>("lookup_table");
-  registry.Add<LookupTableOp>("lookup_table_v2");
+  for (const char* type : {"lookup_table", "lookup_table_v2"}) {
+    registry.Add<LookupTableOp>(type);
+    registry.AddGradient<LookupTableGradOp>(type, {.of = {"W"}, .sparse = {"W"}});
+  }
 }
 
 }  // namespace scull::operators

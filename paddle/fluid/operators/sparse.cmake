@@ -1,1 +1,3 @@
+op_library(sum_op OPS sum fill_zeros_like merge_selected_rows unpack_selected_rows
+           DEPS elementwise math_function selected_rows_functor)
 op_library(unary_op OPS relu sigmoid tanh log logical_not DEPS activation_functions elementwise)

@@ -6,21 +6,18 @@
 #include "paddle/fluid/operators/math/detail/byte_rows.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/embedding.h"
+#include "paddle/fluid/operators/math/detail/numbers.h"
 #include "paddle/fluid/operators/math/jit/sum_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
 
 namespace scull::math {
 namespace {
 
+using detail::Occurrences;
+
 void CheckId(int64_t id, int64_t position, int64_t rows) {
   SCULL_ENFORCE(id >= 0 && id < rows, detail::kBadIdMessage, id, position, rows);
 }
-
-// Id v is found at positions[starts[v]] up to positions[starts[v + 1]], in rising order.
-struct Occurrences {
-  std::span<const int64_t> starts;
-  std::span<const int64_t> positions;
-};
 
 // A counting sort. Its pass over the table costs less than writing the gradient does.
 template <typename Id>
@@ -98,17 +95,21 @@ void EmbeddingGradFunctor<Context>::operator()(const Context& context, const Ten
                                                const Tensor& ids, const Tensor& dout,
                                                Tensor* dtable) const {
   ArgumentCheck check(context, "embedding_grad");
-  check.Input("table", table, {.strided = true}).FloatOrHalf().Rank(2);
-  check.Input("ids", ids).Types({DataType::kInt32, DataType::kInt64});
-  check.Input("dout", dout, {.strided = true})
-      .Type(table.dtype())
-      .Dims(ids.shape().Append({table.dim(1)}));
+  detail::CheckEmbeddingGradient(check, table, ids, dout);
   check.Output("dtable", dtable, table.dtype(), table.shape(), {.strided = true});
   detail::SumById(context, options_.padding_idx, ids, dout, dtable);
 }
 
 SCULL_INSTANTIATE_FUNCTOR(EmbeddingFunctor);
 SCULL_INSTANTIATE_FUNCTOR(EmbeddingGradFunctor);
+
+void detail::CheckEmbeddingGradient(ArgumentCheck& check, const Tensor& table, const Tensor& ids, const Tensor& dout) {
+  check.Input("table", table, {.strided = true}).FloatOrHalf().Rank(2);
+  check.Input("ids", ids).Types({DataType::kInt32, DataType::kInt64});
+  check.Input("dout", dout, {.strided = true})
+      .Type(table.dtype())
+      .Dims(ids.shape().Append({table.dim(1)}));
+}
 
 void detail::LookUp(const CpuContext& context, int64_t padding_idx, const Tensor& table,
                     const Tensor& ids, Tensor* out) {
@@ -139,8 +140,14 @@ void detail::SumById(const CpuContext& context, int64_t padding_idx, const Tenso
   VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
     found = GroupById(ids.values<Id>(), dtable->dim(0), padding_idx, scratch);
   });
-  VisitFloat(dout.dtype(), [&]<typename T>() {
-    SumOccurrences(context, found, dout.matrix<T>(), dtable->matrix<T>(), scratch);
+  SumGroups(context, found, dout, dtable);
+}
+
+void detail::SumGroups(const CpuContext& context, Occurrences groups, const Tensor& terms,
+                       Tensor* sums) {
+  Scratch scratch(context);
+  VisitNumber(terms.dtype(), [&]<typename T>() {
+    SumOccurrences(context, groups, terms.matrix<T>(), sums->matrix<T>(), scratch);
   });
 }
 

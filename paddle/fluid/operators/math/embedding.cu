@@ -29,9 +29,10 @@ struct Ids {
   gpu::FaultSink faults;
 };
 
-Ids ReadIds(const GpuContext& context, const Tensor& ids, int64_t rows, int64_t padding_idx) {
+Ids ReadIds(const GpuContext& context, const Tensor& ids, int64_t rows, int64_t padding_idx,
+            const char* message = kBadIdMessage) {
   return {ids.raw_data(), ids.dtype() == DataType::kInt64, rows, padding_idx,
-          context.Faults(kBadIdMessage)};
+          context.Faults(message)};
 }
 
 template <typename Word>
@@ -136,6 +137,11 @@ __global__ void __launch_bounds__(kChunkThreads)
   finish_run(key, sums);
 }
 
+template <typename To, typename From>
+Matrix<To> As(Matrix<From> matrix) {
+  return {reinterpret_cast<To*>(matrix.data), matrix.rows, matrix.columns, matrix.stride};
+}
+
 // Each launch leaves a sixteenth of the terms for the next.
 template <typename T, typename Out>
 void SumTerms(const GpuContext& context, Terms<const T> terms, Matrix<Out> dtable,
@@ -175,21 +181,32 @@ void SumById(const GpuContext& context, int64_t padding_idx, const Tensor& ids, 
   VisitWord(word, [&]<typename Word>() {
     gpu::Launch(context, Clear<Word>, MoveBlocks(dtable->bytes() / word), kMoveThreads, 0, bytes);
   });
-  const int64_t count = ids.numel();
-  if (count == 0) return;
-
+  if (ids.numel() == 0) return;
   Scratch scratch(context);
+  SumGroups(context, SortIds(context, ids, bytes.rows, padding_idx, kBadIdMessage, scratch), dout,
+            dtable);
+}
+
+SortedIds SortIds(const GpuContext& context, const Tensor& ids, int64_t rows, int64_t padding_idx,
+                  const char* message, Scratch& scratch) {
+  const int64_t count = ids.numel();
   int64_t* const keys = scratch.Take<int64_t>(count);
   int64_t* const positions = scratch.Take<int64_t>(count);
   int64_t* const sorted_keys = scratch.Take<int64_t>(count);
   int64_t* const sorted_positions = scratch.Take<int64_t>(count);
-  gpu::LaunchElementwise(context, ListIds, count, ReadIds(context, ids, bytes.rows, padding_idx),
+  gpu::LaunchElementwise(context, ListIds, count, ReadIds(context, ids, rows, padding_idx, message),
                          count, keys, positions);
   gpu::SortPairs(context, scratch, keys, positions, count, sorted_keys, sorted_positions,
-                 static_cast<int>(std::bit_width(static_cast<uint64_t>(bytes.rows))));
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(dout.dtype(), [&]<typename T>() {
-    SumTerms<T>(context, {dout.matrix<T>(), sorted_keys, sorted_positions}, dtable->matrix<T>(),
-                scratch);
+                 static_cast<int>(std::bit_width(static_cast<uint64_t>(rows))));
+  return {sorted_keys, sorted_positions};
+}
+
+void SumGroups(const GpuContext& context, SortedIds groups, const Tensor& terms, Tensor* sums) {
+  Scratch scratch(context);
+  VisitGpuNumber(terms.dtype(), [&]<typename T>() {
+    using W = Wrapping<T>;
+    SumTerms<W>(context, {As<const W>(terms.matrix<T>()), groups.keys, groups.positions},
+                As<W>(sums->matrix<T>()), scratch);
   });
 }
 

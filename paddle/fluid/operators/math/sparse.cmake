@@ -1,0 +1,2 @@
+math_library(row_groups DEPS embedding)
+math_library(selected_rows_functor DEPS elementwise row_groups)

@@ -1,0 +1,1 @@
+functor_test(selected_rows_functor)
