@@ -4,6 +4,7 @@ namespace scull::test {
 namespace {
 
 constexpr int kLodTensor = 7;
+constexpr int kSelectedRows = 8;
 constexpr int kFeedList = 9;
 constexpr int kFetchList = 10;
 constexpr int kTensorArray = 13;
@@ -28,6 +29,12 @@ std::string TensorType(DataType dtype, const Shape& shape) {
   std::string bytes = IntegerField(1, kCodes[static_cast<int>(dtype)]);
   for (const int64_t dim : shape) bytes += IntegerField(2, dim);
   return bytes;
+}
+
+std::string TensorBody(const Tensor& tensor) {
+  const std::string type = TensorType(tensor.dtype(), tensor.shape());
+  std::string bytes = BytesOf<uint32_t>(0) + BytesOf(static_cast<int32_t>(type.size())) + type;
+  return bytes.append(reinterpret_cast<const char*>(tensor.raw_data()), tensor.bytes());
 }
 
 std::string LodTensorType(DataType dtype, const Shape& shape, int lod_levels) {
@@ -102,9 +109,13 @@ std::string TensorRecord(const Tensor& tensor) {
     bytes += BytesOf<uint64_t>(tensor.lod()[level].size_bytes());
     for (const int64_t offset : tensor.lod()[level]) bytes += BytesOf(offset);
   }
-  const std::string type = TensorType(tensor.dtype(), tensor.shape());
-  bytes += BytesOf<uint32_t>(0) + BytesOf(static_cast<int32_t>(type.size())) + type;
-  return bytes.append(reinterpret_cast<const char*>(tensor.raw_data()), tensor.bytes());
+  return bytes + TensorBody(tensor);
+}
+
+std::string SelectedRowsRecord(const SelectedRows& sparse) {
+  std::string bytes = BytesOf<uint32_t>(0) + BytesOf(sparse.rows.numel());
+  for (const int64_t row : sparse.rows.values<int64_t>()) bytes += BytesOf(row);
+  return bytes + BytesOf(sparse.height) + TensorBody(sparse.value);
 }
 
 ModelWriter::ModelWriter() : blocks_{{.parent = -1}} {
@@ -129,6 +140,12 @@ void ModelWriter::Parameter(const std::string& name, const Tensor& value,
   Declare(name, LodTensorType(declared.value_or(value.dtype()), value.shape(), 0),
           /*persistable=*/true);
   records_[name] = TensorRecord(value);
+}
+
+void ModelWriter::Parameter(const std::string& name, const SelectedRows& value) {
+  const std::string type = TensorType(value.value.dtype(), {value.height, value.value.columns()});
+  Declare(name, IntegerField(1, kSelectedRows) + BytesField(2, type), /*persistable=*/true);
+  records_[name] = SelectedRowsRecord(value);
 }
 
 void ModelWriter::Variable(const std::string& name, DataType dtype, const Shape& shape,

@@ -19,7 +19,7 @@
 #include <variant>
 #include <vector>
 
-#include "paddle/fluid/framework/tensor.h"
+#include "paddle/fluid/framework/selected_rows.h"
 #include "tests/framework/io/files.h"
 
 namespace scull::test {
@@ -58,6 +58,8 @@ class ModelWriter {
   // The program declares it as `declared`, if that is given.
   void Parameter(const std::string& name, const Tensor& value,
                  std::optional<DataType> declared = {});
+  // A parameter stored as SelectedRows.
+  void Parameter(const std::string& name, const SelectedRows& value);
   void Variable(const std::string& name, DataType dtype, const Shape& shape, int lod_levels = 0);
   void TensorArray(const std::string& name);
 
@@ -92,6 +94,7 @@ class ModelWriter {
 
 // The bytes of a tensor in a weights file.
 std::string TensorRecord(const Tensor& tensor);
+std::string SelectedRowsRecord(const SelectedRows& sparse);
 
 // Protobuf fields.
 std::string IntegerField(int number, int64_t value);

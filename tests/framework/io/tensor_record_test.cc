@@ -1,3 +1,5 @@
+#include "paddle/fluid/framework/io/tensor_record.h"
+
 #include <cmath>
 
 #include "tests/framework/io/model_writer.h"
@@ -84,6 +86,38 @@ TEST_F(TensorRecordTest, TrustsNoFieldOfTheHeader) {
     std::string damaged = record;
     damaged[i] = '\x7f';
     EXPECT_THAT(ErrorWith(damaged), Mentions("inference.pdiparams")) << i;
+  }
+}
+
+TEST_F(TensorRecordTest, ReadsSelectedRowsAsTheyAre) {
+  WriteFile(folder_ / "w", SelectedRowsRecord({1L << 40, TensorOf<int64_t>({2}, {7, 0}), matrix_}));
+  io::InputFile file(folder_ / "w");
+  const SelectedRows sparse = io::ReadSelectedRows(file, "w", DataType::kFloat32);
+  EXPECT_EQ(sparse.height, 1L << 40);
+  EXPECT_THAT(sparse.rows.values<int64_t>(), ElementsAre(7, 0));
+  EXPECT_EQ(sparse.value.shape(), matrix_.shape());
+  EXPECT_THAT(sparse.value.values<float>(), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_EQ(file.remaining(), 0);
+}
+
+TEST_F(TensorRecordTest, LoadsASparseParameterAsItsTableAndTrustsNoField) {
+  const SelectedRows sparse = {3, TensorOf<int64_t>({3}, {2, 0, 2}), matrix_.Reshape({3, 2})};
+  ModelWriter writer;
+  writer.Parameter("w", sparse);
+  writer.Output("w");
+  writer.Save(folder_.path());
+  const Tensor table = Read();
+  EXPECT_EQ(ToString(table), "float32[3, 2]");
+  EXPECT_THAT(table.values<float>(), ElementsAre(3, 4, 0, 0, 6, 8));
+
+  const std::string record = SelectedRowsRecord(sparse);
+  for (size_t i = 0; i < record.size() - matrix_.bytes(); ++i) {
+    EXPECT_THAT(ErrorWith(record.substr(0, i)), Mentions("inference.pdiparams is cut short: w"));
+    for (const char byte : {'\x7f', '\xff'}) {
+      std::string damaged = record;
+      damaged[i] = byte;
+      EXPECT_THAT(ErrorWith(damaged), Mentions("inference.pdiparams")) << i;
+    }
   }
 }
 

@@ -1,18 +1,13 @@
 #include "paddle/fluid/framework/io/program_types.h"
 
 #include <algorithm>
-#include <utility>
+
+#include "paddle/fluid/framework/type_codes.h"
 
 namespace scull::io {
 namespace {
 
 using Container = proto::VariableType;
-
-constexpr std::pair<int, DataType> kElementCodes[] = {
-    {0, DataType::kBool},     {1, DataType::kInt16},   {2, DataType::kInt32},
-    {3, DataType::kInt64},    {4, DataType::kFloat16}, {5, DataType::kFloat32},
-    {6, DataType::kFloat64},  {20, DataType::kUint8},  {21, DataType::kInt8},
-    {22, DataType::kBFloat16}};
 
 void Declare(ValueKind kind, const proto::TensorType& type, int lod_levels, Value& value) {
   const std::optional<DataType> dtype = ElementType(type);
@@ -26,10 +21,7 @@ void Declare(ValueKind kind, const proto::TensorType& type, int lod_levels, Valu
 }  // namespace
 
 std::optional<DataType> ElementType(const proto::TensorType& type) {
-  for (const auto& [code, dtype] : kElementCodes) {
-    if (code == type.element()) return dtype;
-  }
-  return std::nullopt;
+  return TypeOfCode(type.element());
 }
 
 Value DeclaredValue(const proto::Variable& variable) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <limits>
 
 #include "paddle/fluid/framework/io/program_types.h"
@@ -88,38 +89,98 @@ void ReadWidened(InputFile& file, const std::string& name, DataType stored, Tens
   });
 }
 
-}  // namespace
-
-void ReadParameter(InputFile& file, Value& parameter) {
-  const std::string& name = parameter.name;
-  if (parameter.kind != ValueKind::kTensor) {
-    Fail(ErrorCode::kUnsupported, "{}: the parameter {} is not a dense tensor of real numbers",
-         file.name(), name);
-  }
-  ReadVersion(file, name);
-  const std::vector<std::vector<int64_t>> levels = ReadOffsets(file, name);
-  ReadVersion(file, name);
-  const auto [stored, shape] = ReadType(file, name);
-  SCULL_ENFORCE(Matches(shape, parameter.shape),
-                "{}: {} has the shape {}, but the program declares {}", file.name(), name, shape,
-                parameter.shape);
-  file.Require(StoredBytes(stored, shape), name);
-
-  const bool widen = IsHalf(stored) && IsFloat(parameter.dtype) && !IsHalf(parameter.dtype);
-  if (!widen) parameter.dtype = stored;
-  parameter.shape = shape;
-  Tensor& tensor = parameter.constant;
+// Reports what goes wrong in `step` as a fault of that record.
+void Blaming(const InputFile& file, const std::string& name, FunctionRef<void()> step) {
   try {
-    tensor = Tensor(parameter.dtype, shape);
-    tensor.set_lod(Lod(std::vector<Offsets>(levels.begin(), levels.end())));
+    step();
   } catch (const Error& error) {
     Fail(error.code(), "{}: {}: {}", file.name(), name, error.what());
   }
+}
+
+void CheckShape(const InputFile& file, const std::string& name, const Shape& stored,
+                const Shape& declared) {
+  SCULL_ENFORCE(Matches(stored, declared), "{}: {} has the shape {}, but the program declares {}",
+                file.name(), name, stored, declared);
+}
+
+// What both kinds of record end in.
+Tensor ReadBody(InputFile& file, const std::string& name, DataType declared, const Shape& expected) {
+  ReadVersion(file, name);
+  const std::pair<DataType, Shape> type = ReadType(file, name);
+  const DataType stored = type.first;
+  CheckShape(file, name, type.second, expected);
+  file.Require(StoredBytes(stored, type.second), name);
+
+  const bool widen = IsHalf(stored) && IsFloat(declared) && !IsHalf(declared);
+  Tensor tensor;
+  Blaming(file, name, [&] { tensor = Tensor(widen ? declared : stored, type.second); });
   if (widen) {
     ReadWidened(file, name, stored, tensor);
   } else {
     file.Read(tensor.raw_data(), tensor.bytes(), name);
   }
+  return tensor;
+}
+
+Tensor ReadDense(InputFile& file, const Value& parameter) {
+  ReadVersion(file, parameter.name);
+  const std::vector<std::vector<int64_t>> levels = ReadOffsets(file, parameter.name);
+  Tensor tensor = ReadBody(file, parameter.name, parameter.dtype, parameter.shape);
+  Blaming(file, parameter.name,
+          [&] { tensor.set_lod(Lod(std::vector<Offsets>(levels.begin(), levels.end()))); });
+  return tensor;
+}
+
+Tensor ReadAsDense(InputFile& file, const Value& parameter) {
+  const SelectedRows sparse = ReadSelectedRows(file, parameter.name, parameter.dtype);
+  const Shape shape = {sparse.height, sparse.value.columns()};
+  CheckShape(file, parameter.name, shape, parameter.shape);
+  Tensor table;
+  Blaming(file, parameter.name, [&] {
+    table = Tensor(sparse.value.dtype(), shape);
+    VisitFloat(table.dtype(), [&]<typename T>() {
+      std::fill_n(table.data<T>(), table.numel(), T{0});
+      const Matrix<const T> from = sparse.value.matrix<T>();
+      for (int64_t i = 0; i < from.rows; ++i) {
+        T* const to = table.matrix<T>()[sparse.rows.data<int64_t>()[i]];
+        std::transform(to, to + from.columns, from[i], to, std::plus());
+      }
+    });
+  });
+  return table;
+}
+
+}  // namespace
+
+SelectedRows ReadSelectedRows(InputFile& file, const std::string& name, DataType declared) {
+  ReadVersion(file, name);
+  const auto count = file.Read<int64_t>(name);
+  file.Require(count >= 0 ? StoredBytes(DataType::kInt64, {count}) : UINT64_MAX, name);
+  SelectedRows sparse = {.rows = Tensor(DataType::kInt64, {count})};
+  file.Read(sparse.rows.raw_data(), sparse.rows.bytes(), name);
+  sparse.height = file.Read<int64_t>(name);
+  SCULL_ENFORCE(sparse.height >= 0, "{}: the record of {} is damaged: its height is {}",
+                file.name(), name, sparse.height);
+  for (const int64_t row : sparse.rows.values<int64_t>()) {
+    SCULL_ENFORCE(row >= 0 && row < sparse.height,
+                  "{}: the record of {} is damaged: the row {} is outside its height of {}",
+                  file.name(), name, row, sparse.height);
+  }
+  sparse.value = ReadBody(file, name, declared, {count, -1});
+  return sparse;
+}
+
+void ReadParameter(InputFile& file, Value& parameter) {
+  const bool sparse = parameter.kind == ValueKind::kSelectedRows;
+  if (!sparse && parameter.kind != ValueKind::kTensor) {
+    Fail(ErrorCode::kUnsupported, "{}: the parameter {} is not a tensor of real numbers",
+         file.name(), parameter.name);
+  }
+  parameter.constant = sparse ? ReadAsDense(file, parameter) : ReadDense(file, parameter);
+  parameter.kind = ValueKind::kTensor;
+  parameter.dtype = parameter.constant.dtype();
+  parameter.shape = parameter.constant.shape();
 }
 
 }  // namespace scull::io
