@@ -1,1 +1,2 @@
 functor_benchmark(selected_rows_functor)
+functor_benchmark(reduce)

@@ -24,6 +24,8 @@ class OpBuilder {
   const std::string& type() const { return node_.type; }
   bool is_gradient() const { return type().ends_with("_grad"); }
   const Attributes& attributes() const { return node_.attributes; }
+  // See Graph::version.
+  int64_t version() const { return scope_.graph.version; }
 
   Input In(std::string_view slot);
   OptionalInput OptionalIn(std::string_view slot);

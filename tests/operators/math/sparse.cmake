@@ -1,1 +1,2 @@
 functor_test(selected_rows_functor)
+functor_test(reduce)
