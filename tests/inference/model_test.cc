@@ -9,17 +9,6 @@
 namespace scull::test {
 namespace {
 
-#ifdef SCULL_TEST_GPU
-constexpr Place kDevice = Place::Gpu();
-#else
-constexpr Place kDevice = Place::Cpu();
-#endif
-
-Model Load(const ModelWriter& writer, const ModelOptions& options = {.device = kDevice}) {
-  const TemporaryFolder folder;
-  return Model(writer.Save(folder.path()), options);
-}
-
 TEST(Model, ComputesAKnownAnswerWithConstantAndFedWeights) {
   const Tensor x = TensorOf<float>({2, 1, 2}, {1, 2, 3, 4}).WithLod({{0, 0, 2}});
   const Tensor w = TensorOf<float>({2, 1, 2}, {5, 6, 7, 8});

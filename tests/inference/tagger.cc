@@ -38,17 +38,27 @@ void Layer(ModelWriter& writer, Random& random, const std::string& x, int64_t wi
 
 }  // namespace
 
+Model Load(const ModelWriter& writer, const ModelOptions& options) {
+  const TemporaryFolder folder;
+  return Model(writer.Save(folder.path()), options);
+}
+
 Tensor RandomTensor(Random& random, const Shape& shape) {
   const Array array = random.Values(DataType::kFloat32, shape, -0.5, 0.5);
   return TensorOf<float>(shape, {array.values.begin(), array.values.end()});
 }
 
-ModelWriter Tagger() {
+ModelWriter Tagger(bool with_offsets) {
   Random random;
   ModelWriter writer;
   writer.Input("words", DataType::kInt64, {-1, 1}, 1);
   writer.Parameter("table", RandomTensor(random, {kVocabulary, 12}));
   writer.Op("lookup_table", {{"Ids", {"words"}}, {"W", {"table"}}}, {{"Out", {"embedded"}}});
+  if (with_offsets) {
+    writer.Input("offsets", DataType::kFloat32, {-1, 12});
+    writer.Op("elementwise_add", {{"X", {"embedded"}}, {"Y", {"offsets"}}},
+              {{"Out", {"embedded"}}});
+  }
   Layer(writer, random, "embedded", 12, "l1");
   Layer(writer, random, "l1", 2 * kUnits, "l2");
   Dense(writer, random, "l2", {2 * kUnits, kTags}, "head", "scores");

@@ -9,12 +9,21 @@ namespace scull::test {
 
 inline constexpr int64_t kVocabulary = 50;
 
+#ifdef SCULL_TEST_GPU
+inline constexpr Place kDevice = Place::Gpu();
+#else
+inline constexpr Place kDevice = Place::Cpu();
+#endif
+
+Model Load(const ModelWriter& writer, const ModelOptions& options = {.device = kDevice});
+
 Tensor RandomTensor(Random& random, const Shape& shape);
 
 // Its input is "words". The outputs are "scores" and "tags"; more can be added. Each of its two
 // layers N has the variables "lN.forward.product", ".gates" and ".hidden", the same for "backward",
 // and "lN".
-ModelWriter Tagger();
+// A second input, "offsets" [words, 12], may be added to the embeddings.
+ModelWriter Tagger(bool with_offsets = false);
 
 // Ids for sentences of these lengths.
 Tensor Sentences(const std::vector<int64_t>& lengths, uint64_t seed = 1);
