@@ -18,11 +18,8 @@ include(cmake/scull.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(paddle/fluid)
-foreach(folder tools/cli examples)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(tools/cli)
+add_subdirectory(examples)
 
 if(WITH_BENCHMARKS)
   add_subdirectory(benchmarks)

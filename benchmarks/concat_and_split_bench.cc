@@ -26,6 +26,7 @@ void Split(State& state, const Shape& shape) {
   const std::vector<int64_t> sections(shape[1], shape[2]);
   std::vector<Tensor> parts(shape[1]);
   std::vector<Tensor*> pointers;
+  pointers.reserve(parts.size());
   for (Tensor& part : parts) pointers.push_back(&part);
   const math::SplitFunctor<Context> split({.axis = 1});
   Measure(state, {.bytes = 2 * x.bytes()}, [&] { split(context(), x, sections, pointers); });

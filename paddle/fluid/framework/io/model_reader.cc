@@ -45,6 +45,7 @@ Graph ReadModel(const std::string& path) {
   if (parameters.empty()) return std::move(graph);
 
   std::vector<std::string> names;
+  names.reserve(parameters.size());
   for (const ValueId parameter : parameters) names.push_back(graph.values[parameter].name);
   if (const auto combined = io::FindCombinedWeights(program, names)) {
     ReadWeights(*combined, parameters, graph);

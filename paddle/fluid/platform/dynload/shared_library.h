@@ -14,7 +14,7 @@ namespace scull::dynload {
 class SharedLibrary {
  public:
   // Opens the first of `files` that loads. Throws kUnavailable, with the reason for each one.
-  explicit SharedLibrary(std::initializer_list<const char*> files);
+  SharedLibrary(std::initializer_list<const char*> files);
 
   const std::string& file() const { return file_; }
   // Whether another part of the process had opened it before.

@@ -31,7 +31,7 @@ void BeamSearch(const GpuContext& context, const BeamArguments& arguments);
 // a > b, where NaN is above every number.
 template <typename Score>
 SCULL_HOST_DEVICE bool ScoresHigher(Score a, Score b) {
-  return !(a <= b) && b == b;
+  return !(a <= b) && b == b;  // NOLINT(misc-redundant-expression)
 }
 
 template <typename Score>
