@@ -8,7 +8,7 @@ namespace scull::math::detail {
 namespace {
 
 template <typename Word>
-__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+__global__ void __launch_bounds__(gpu::kElementwiseThreads, kFewBlocks)
     CopyBlocks(Projection projection, Matrix<std::byte> columns) {
   constexpr int64_t kBytes = sizeof(Word);
   const int64_t block_words = projection.x.columns / kBytes;

@@ -135,7 +135,7 @@ __device__ __forceinline__ PoolTask SequenceTask(const Pooling& pooling, int64_t
 // Fills the level after `from`, or if `last` the output. A minimum is the negated maximum of the
 // negated rows.
 template <typename T, int N, bool kExtreme>
-__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+__global__ void __launch_bounds__(gpu::kElementwiseThreads, kFewBlocks)
     PoolLevel(PoolJob<T> job, PieceLevel from, bool last) {
   using A = gpu::Accumulator<T>;
   const Pooling& pooling = job.pooling;

@@ -9,6 +9,10 @@ namespace scull::math::detail {
 // A thread takes one pack of this many neighbouring rows, which then share a search.
 inline constexpr int64_t kRunRows = 8;
 
+// For the launch bounds of kernels that keep many loads in flight. Left to itself, ptxas spills
+// their registers to fit more blocks on a multiprocessor.
+inline constexpr int kFewBlocks = 2;
+
 // What to give LaunchElementwise.
 constexpr int64_t RunThreads(const RowOffsets& offsets, int64_t packs) {
   return CeilDiv(offsets.rows, kRunRows) * packs;
