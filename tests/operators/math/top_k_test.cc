@@ -70,14 +70,16 @@ TEST(TopK, RanksNanFirstAndTiesByColumn) {
   const double levels[] = {-INFINITY, -1, -0.0, 0.0, 1, INFINITY, NAN};
   Random random;
   for (const DataType dtype : kFloatTypes) {
-    Array x(dtype, {std::ssize(levels), 1100});
-    for (int64_t i = 0; i < x.size(); ++i) x[i] = levels[random.Integer(0, i / x.shape[1] + 1)];
-    for (const int64_t k : {1, 6, 60, 400}) ExpectReference(x, k);
+    for (const int64_t width : {7, 2100}) {
+      Array x(dtype, {std::ssize(levels), width});
+      for (int64_t i = 0; i < x.size(); ++i) x[i] = levels[random.Integer(0, i / width + 1)];
+      for (const int64_t k : {1, 6, 60, 400}) ExpectReference(x, std::min(k, width));
+    }
   }
 }
 
 TEST(TopK, HandlesRowsThatOnlyRise) {
-  Array x(DataType::kFloat32, {1, 1500});
+  Array x(DataType::kFloat32, {1, 2100});
   std::iota(x.values.begin(), x.values.end(), 0.0);
   for (const int64_t k : {3, 50}) ExpectReference(x, k);
 }

@@ -7,6 +7,7 @@
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/top_k.h"
 #include "paddle/fluid/operators/math/jit/beam_search_kernels.h"
+#include "paddle/fluid/operators/math/jit/top_k_kernels.h"
 #include "paddle/fluid/operators/math/math_function.h"
 
 namespace scull::math {
@@ -94,9 +95,13 @@ void SelectRows(const CpuContext& context, Matrix<const T> x, Matrix<T> values,
   constexpr int64_t kCostOfAPlace = 256;
   const int64_t k = values.columns;
   const RowSelector<T> select(context, x.columns, k);
+  const auto by_sweeps = jit::Get<jit::TopKKernels<T>>(context).by_sweeps;
   context.ParallelFor(x.rows, x.columns + kCostOfAPlace * k, [&](int64_t begin, int64_t end) {
     if (k <= kLongestList) {
-      for (int64_t r = begin; r < end; ++r) select.ByInsertion(x[r], values[r], indices[r]);
+      for (int64_t r = begin; r < end; ++r) {
+        if (by_sweeps(x[r], x.columns, k, values[r], indices[r])) continue;
+        select.ByInsertion(x[r], values[r], indices[r]);
+      }
       return;
     }
     Scratch scratch(context);
