@@ -38,7 +38,7 @@ class ScopedOptions {
 // work waits meanwhile. Throws kInvalidArgument if one of `operands` points to host memory.
 class DeviceAccess {
  public:
-  explicit DeviceAccess(std::initializer_list<const void*> operands = {});
+  DeviceAccess(std::initializer_list<const void*> operands = {});
   DeviceAccess(const DeviceAccess&) = delete;
   DeviceAccess& operator=(const DeviceAccess&) = delete;
   ~DeviceAccess();

@@ -1,4 +1,0 @@
-functor_benchmark(cpu_vec CPU_ONLY)
-functor_benchmark(sequence2batch)
-functor_benchmark(sequence_padding)
-functor_benchmark(im2col)

@@ -1,5 +1,0 @@
-functor_benchmark(concat_and_split)
-functor_benchmark(elementwise)
-functor_benchmark(embedding)
-functor_benchmark(math_function)
-functor_benchmark(transpose)

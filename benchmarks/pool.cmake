@@ -1,5 +1,0 @@
-functor_benchmark(sequence_pooling)
-functor_benchmark(segment_pooling)
-functor_benchmark(context_project)
-functor_benchmark(sequence_conv)
-functor_benchmark(sequence_scale)

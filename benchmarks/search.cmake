@@ -1,3 +1,0 @@
-functor_benchmark(beam_search)
-functor_benchmark(crf_decoding)
-functor_benchmark(softmax)

@@ -1,2 +1,0 @@
-functor_benchmark(selected_rows_functor)
-functor_benchmark(reduce)

@@ -1,1 +1,0 @@
-math_library(beam_search_decode)

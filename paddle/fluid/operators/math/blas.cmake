@@ -1,6 +1,0 @@
-math_library(blas DEPS dynload)
-target_sources(blas PRIVATE detail/blas_cpu.cc detail/broadcast_product.cc)
-if(SCULL_WITH_GPU)
-  target_link_libraries(gemm PRIVATE dynload)
-  target_link_libraries(blas PRIVATE gemm)
-endif()

@@ -1,5 +1,0 @@
-math_library(cpu_vec SIMD jit/vec_kernels.cc DEPS activation_functions)
-math_library(sequence2batch DEPS batch_schedule)
-math_library(sequence_padding DEPS cpu_vec)
-cc_library(im2col_geometry SRCS detail/im2col_geometry.cc DEPS tensor)
-math_library(im2col SIMD jit/im2col_kernels.cc DEPS im2col_geometry)

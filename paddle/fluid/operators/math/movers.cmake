@@ -1,6 +1,0 @@
-math_library(axis_sum SIMD jit/sum_kernels.cc)
-math_library(concat_and_split)
-math_library(elementwise SIMD jit/elementwise_kernels.cc DEPS axis_sum)
-math_library(embedding DEPS axis_sum $<TARGET_NAME_IF_EXISTS:device_primitives>)
-math_library(math_function DEPS axis_sum elementwise transpose)
-math_library(transpose)

@@ -1,6 +1,0 @@
-math_library(sequence_pooling SIMD jit/sequence_pooling_kernels.cc)
-target_sources(sequence_pooling PRIVATE detail/sequence_pooling_cpu.cc detail/sequence_unpooling_cpu.cc)
-math_library(segment_pooling DEPS sequence_pooling)
-math_library(context_project DEPS axis_sum)
-math_library(sequence_conv DEPS context_project gemm)
-math_library(sequence_scale DEPS cpu_vec)

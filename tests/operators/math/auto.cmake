@@ -1,1 +1,0 @@
-functor_test(beam_search_decode)

@@ -1,1 +1,0 @@
-functor_test(lstm_compute)

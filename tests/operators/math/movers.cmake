@@ -1,5 +1,0 @@
-functor_test(concat_and_split)
-functor_test(elementwise)
-functor_test(embedding)
-functor_test(math_function)
-functor_test(transpose)

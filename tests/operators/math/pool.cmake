@@ -1,5 +1,0 @@
-functor_test(sequence_pooling)
-functor_test(segment_pooling)
-functor_test(context_project)
-functor_test(sequence_conv)
-functor_test(sequence_scale)

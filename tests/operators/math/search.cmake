@@ -1,3 +1,0 @@
-functor_test(crf_decoding)
-functor_test(softmax)
-functor_test(beam_search)

@@ -1,2 +1,0 @@
-functor_test(selected_rows_functor)
-functor_test(reduce)
