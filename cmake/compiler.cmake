@@ -31,7 +31,7 @@ if(SCULL_WERROR)
   list(APPEND scull_cxx_flags -Werror)
 endif()
 if(SCULL_SANITIZE)
-  list(APPEND scull_cxx_flags -O1 -g1 -fno-omit-frame-pointer -fsanitize=${SCULL_SANITIZE}
+  list(APPEND scull_cxx_flags -Og -g1 -fno-omit-frame-pointer -fsanitize=${SCULL_SANITIZE}
                               -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SCULL_SANITIZE})
 endif()
