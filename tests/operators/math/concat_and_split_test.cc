@@ -29,6 +29,7 @@ Tensor Join(Device& device, const std::vector<Array>& parts, int axis, Tensor ou
   std::vector<Tensor> tensors;
   std::vector<const Tensor*> pointers;
   tensors.reserve(parts.size());
+  pointers.reserve(parts.size());
   for (const Array& part : parts)
     pointers.push_back(&tensors.emplace_back(device.Input(part, gap)));
   Concat({.axis = axis})(device.context(), pointers, &out);
@@ -73,6 +74,7 @@ TEST(ConcatAndSplit, MatchTheReferenceAndUndoEachOther) {
       std::vector<Tensor> pieces;
       std::vector<Tensor*> pointers;
       pieces.reserve(parts.size());
+      pointers.reserve(parts.size());
       for (const Array& part : parts) {
         pointers.push_back(&pieces.emplace_back(device.Output(part, c.gap)));
       }
