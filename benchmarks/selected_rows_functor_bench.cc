@@ -16,7 +16,8 @@ void Merge(State& state, const Shape& shape) {
   SelectedRows out;
   const math::MergeAddFunctor<Context> merge;
   merge(context(), x, &out);
-  Measure(state, {.bytes = x.value.bytes() + out.value.bytes()}, [&] { merge(context(), x, &out); });
+  Measure(state, {.bytes = x.value.bytes() + out.value.bytes()},
+          [&] { merge(context(), x, &out); });
 }
 
 void AddToTensor(State& state, const Shape& shape) {
@@ -26,9 +27,9 @@ void AddToTensor(State& state, const Shape& shape) {
   Measure(state, {.bytes = 3 * x.value.bytes()}, [&] { add(context(), x, &dense); });
 }
 
-const Benchmark kMerge("merge_add", Merge,
-                       {{1000, 16384, 128}, {100000, 16384, 128}, {1000000000, 16384, 128},
-                        {1000000, 262144, 16}});
+const Benchmark kMerge(
+    "merge_add", Merge,
+    {{1000, 16384, 128}, {100000, 16384, 128}, {1000000000, 16384, 128}, {1000000, 262144, 16}});
 const Benchmark kAddToTensor("selected_rows_add_to_tensor", AddToTensor,
                              {{100000, 16384, 128}, {1000000, 65536, 16}});
 

@@ -54,7 +54,8 @@ class FillConstantOp {
  private:
   math::Constant Value(const Context& context, const Tensor* given) const {
     if (given == nullptr) return value_;
-    if (IsFloat(given->dtype())) return ScalarInput<double, float, double>(context, "ValueTensor", *given);
+    if (IsFloat(given->dtype()))
+      return ScalarInput<double, float, double>(context, "ValueTensor", *given);
     return ScalarInput<int64_t, bool, int32_t, int64_t>(context, "ValueTensor", *given);
   }
 

@@ -50,7 +50,10 @@ template <typename Context>
 class ReduceGradOp {
  public:
   ReduceGradOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")), dout_(op.In("Out@GRAD")), dx_(op.Out("X@GRAD")), options_(ReadOptions(op)) {}
+      : x_(op.In("X")),
+        dout_(op.In("Out@GRAD")),
+        dx_(op.Out("X@GRAD")),
+        options_(ReadOptions(op)) {}
 
   void Run(const Context& context, const Frame& frame) const {
     const Tensor& x = frame[x_];

@@ -22,12 +22,15 @@ class ShapeInput {
   Shape Get(const DeviceContext& context, const Frame& frame) const {
     Shape shape;
     for (const Input size : list_) {
-      shape = shape.Append({ScalarInput<int64_t, int32_t, int64_t>(context, list_slot_, frame[size])});
+      shape =
+          shape.Append({ScalarInput<int64_t, int32_t, int64_t>(context, list_slot_, frame[size])});
     }
     if (!list_.empty()) return shape;
     const Tensor* const sizes = frame[tensor_];
     if (sizes == nullptr) return attribute_;
-    ArgumentCheck(context, "shape").Input(tensor_slot_, sizes).Types({DataType::kInt32, DataType::kInt64});
+    ArgumentCheck(context, "shape")
+        .Input(tensor_slot_, sizes)
+        .Types({DataType::kInt32, DataType::kInt64});
     Scratch scratch(context);
     VisitType<int32_t, int64_t>(sizes->dtype(), [&]<typename T>() {
       for (const T size : HostValues<T>(context, *sizes, scratch)) shape = shape.Append({size});

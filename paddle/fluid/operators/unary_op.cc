@@ -50,8 +50,9 @@ struct UnaryGrad {
 template <math::Activation kActivation>
 void AddActivation(Registry& registry, const char* type) {
   registry.Add<Unary<math::ActivationFunctor, kActivation>::template Op>(type);
-  registry.AddGradient<UnaryGrad<From::kOutput, math::ActivationGradFunctor, kActivation>::template Op>(
-      type, {.keeps = {"Out"}});
+  registry
+      .AddGradient<UnaryGrad<From::kOutput, math::ActivationGradFunctor, kActivation>::template Op>(
+          type, {.keeps = {"Out"}});
 }
 
 }  // namespace

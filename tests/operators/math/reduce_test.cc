@@ -85,9 +85,11 @@ TEST(Reduce, RejectsBadArguments) {
     const Context& context = device.context();
     const Tensor x = device.Input({DataType::kInt32, {2, 3}});
     Tensor y;
-    device.ExpectError({"axis must be from -2 to 1"}, [&] { Reduce({.axes = {2}})(context, x, &y); });
+    device.ExpectError({"axis must be from -2 to 1"},
+                       [&] { Reduce({.axes = {2}})(context, x, &y); });
     device.ExpectError({"axis 1 twice"}, [&] { Reduce({.axes = {1, -1}})(context, x, &y); });
-    device.ExpectError({"reduce: x must", "float"}, [&] { Reduce({.mean = true})(context, x, &y); });
+    device.ExpectError({"reduce: x must", "float"},
+                       [&] { Reduce({.mean = true})(context, x, &y); });
     device.ExpectError({"dy must have shape [3]"},
                        [&] { ReduceGrad({.axes = {0}})(context, x, x, &y); });
   });

@@ -102,8 +102,12 @@ TEST(SelectedRows, AddingConcatenates) {
 
 TEST(SelectedRows, MergingSumsDuplicatesAtAnyHeight) {
   Random random;
-  const Shape cases[] = {{0, 0, 3},    {5, 1, 1},       {4, 6, 0},
-                         {7, 40, 17},  {2, 300, 3},     {3000, 400, 8},
+  const Shape cases[] = {{0, 0, 3},
+                         {5, 1, 1},
+                         {4, 6, 0},
+                         {7, 40, 17},
+                         {2, 300, 3},
+                         {3000, 400, 8},
                          {int64_t{1} << 50, 300, 2}};  // height, count, width
   for (const DataType dtype : NumberTypes()) {
     for (const Shape& c : cases) {

@@ -105,7 +105,8 @@ void CheckShape(const InputFile& file, const std::string& name, const Shape& sto
 }
 
 // What both kinds of record end in.
-Tensor ReadBody(InputFile& file, const std::string& name, DataType declared, const Shape& expected) {
+Tensor ReadBody(InputFile& file, const std::string& name, DataType declared,
+                const Shape& expected) {
   ReadVersion(file, name);
   const std::pair<DataType, Shape> type = ReadType(file, name);
   const DataType stored = type.first;

@@ -16,7 +16,8 @@ __device__ __forceinline__ gpu::Pack<T, N> LoadOperand(const T* row, int64_t str
 // A thread takes one pack of the innermost loop, whose elements share the cost of finding it.
 template <typename T, typename Out>
 __global__ void __launch_bounds__(gpu::kElementwiseThreads)
-    CombinePacks(BinaryOp op, Broadcast broadcast, int64_t packs, const T* x, const T* y, Out* out) {
+    CombinePacks(BinaryOp op, Broadcast broadcast, int64_t packs, const T* x, const T* y,
+                 Out* out) {
   constexpr int N = gpu::kPackSize<T>;
   const Broadcast::Loop across = broadcast.loops[0];
   const int64_t packs_per_row = CeilDiv(across.size, N);
@@ -26,9 +27,8 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
     const int64_t count = across.size - column;
     const Broadcast::Offsets at = broadcast.At(row, /*first=*/1);
     const auto b = LoadOperand<N>(y + at[kY], across.strides[kY], column, count);
-    const auto a = op == BinaryOp::kSecond
-                       ? b
-                       : LoadOperand<N>(x + at[kX], across.strides[kX], column, count);
+    const auto a =
+        op == BinaryOp::kSecond ? b : LoadOperand<N>(x + at[kX], across.strides[kX], column, count);
     StoreUpTo(out + at[kOut] + column, count, Apply<Out>(op, a, b));
   }
 }
@@ -62,13 +62,15 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
 
 void Combine(const GpuContext& context, BinaryOp op, const Broadcast& broadcast, const Tensor& x,
              const Tensor& y, Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16, int32_t, int64_t, bool>(x.dtype(), [&]<typename T>() {
-    const int64_t packs = broadcast.Count(1) * CeilDiv(broadcast.loops[0].size, gpu::kPackSize<T>);
-    VisitType<T, bool>(out->dtype(), [&]<typename Out>() {
-      gpu::LaunchElementwise(context, CombinePacks<T, Out>, packs, op, broadcast, packs,
-                             x.matrix<T>().data, y.matrix<T>().data, out->matrix<Out>().data);
-    });
-  });
+  VisitType<float, double, gpu::Half, gpu::BFloat16, int32_t, int64_t, bool>(
+      x.dtype(), [&]<typename T>() {
+        const int64_t packs =
+            broadcast.Count(1) * CeilDiv(broadcast.loops[0].size, gpu::kPackSize<T>);
+        VisitType<T, bool>(out->dtype(), [&]<typename Out>() {
+          gpu::LaunchElementwise(context, CombinePacks<T, Out>, packs, op, broadcast, packs,
+                                 x.matrix<T>().data, y.matrix<T>().data, out->matrix<Out>().data);
+        });
+      });
 }
 
 void Map(const GpuContext& context, UnaryOp op, const Tensor& x, Tensor* y) {

@@ -1,7 +1,7 @@
 // Public: arithmetic on each element, with broadcasting.
 //
-// Unless it says otherwise, each takes float32, float64, int32 and int64, and on a GPU float16 and bfloat16, which
-// it computes on in float32. Integers are exact and wrap around. NaN propagates.
+// Unless it says otherwise, each takes float32, float64, int32 and int64, and on a GPU float16 and
+// bfloat16, which it computes on in float32. Integers are exact and wrap around. NaN propagates.
 #pragma once
 
 #include "paddle/fluid/framework/tensor.h"

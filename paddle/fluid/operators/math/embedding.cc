@@ -103,7 +103,8 @@ void EmbeddingGradFunctor<Context>::operator()(const Context& context, const Ten
 SCULL_INSTANTIATE_FUNCTOR(EmbeddingFunctor);
 SCULL_INSTANTIATE_FUNCTOR(EmbeddingGradFunctor);
 
-void detail::CheckEmbeddingGradient(ArgumentCheck& check, const Tensor& table, const Tensor& ids, const Tensor& dout) {
+void detail::CheckEmbeddingGradient(ArgumentCheck& check, const Tensor& table, const Tensor& ids,
+                                    const Tensor& dout) {
   check.Input("table", table, {.strided = true}).FloatOrHalf().Rank(2);
   check.Input("ids", ids).Types({DataType::kInt32, DataType::kInt64});
   check.Input("dout", dout, {.strided = true})

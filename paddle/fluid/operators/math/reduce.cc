@@ -45,7 +45,8 @@ template <typename Context>
 void ReduceFunctor<Context>::operator()(const Context& context, const Tensor& x, Tensor* y) const {
   ArgumentCheck check(context, "reduce");
   const Reduction reduction = CheckReduction(check, options_, x);
-  check.Output("y", y, x.dtype(), reduction.output, {.lod = reduction.keeps_rows ? x.lod() : Lod()});
+  check.Output("y", y, x.dtype(), reduction.output,
+               {.lod = reduction.keeps_rows ? x.lod() : Lod()});
   Tensor kept = y->Reshape(reduction.kept);
   detail::SumTo(context, x, &kept, options_.mean);
 }

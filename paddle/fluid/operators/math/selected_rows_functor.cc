@@ -21,8 +21,9 @@ constexpr char kBadRowMessage[] =
 
 // In the order of RowUpdate.
 constexpr detail::RowOperation kOperations[] = {
-    {BinaryOp::kSecond},   {BinaryOp::kAdd},    {BinaryOp::kSubtract},    {BinaryOp::kSubtract, true},
-    {BinaryOp::kMultiply}, {BinaryOp::kDivide}, {BinaryOp::kDivide, true}};
+    {BinaryOp::kSecond},         {BinaryOp::kAdd},      {BinaryOp::kSubtract},
+    {BinaryOp::kSubtract, true}, {BinaryOp::kMultiply}, {BinaryOp::kDivide},
+    {BinaryOp::kDivide, true}};
 
 // Declares terms that agree with one another, and returns how many rows they list.
 int64_t CheckTerms(ArgumentCheck& check, SelectedRowsList terms) {
@@ -62,7 +63,8 @@ void ShapeOutput(ArgumentCheck& check, int64_t height, int64_t count, const Tens
 
 // Returns the offset after x.
 template <typename Context>
-int64_t CopyInto(const Context& context, const SelectedRows& x, int64_t offset, SelectedRows* total) {
+int64_t CopyInto(const Context& context, const SelectedRows& x, int64_t offset,
+                 SelectedRows* total) {
   Tensor rows = total->rows.Slice(offset, x.rows.numel());
   Tensor value = total->value.Slice(offset, x.rows.numel());
   detail::RepeatTo(context, x.rows, &rows);

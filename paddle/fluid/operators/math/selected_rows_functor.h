@@ -1,13 +1,14 @@
 // Public: arithmetic on SelectedRows, and the sparse gradient of a table look-up.
 //
 // Values are float32, float64, int32 or int64, and on a GPU float16 or bfloat16, which it adds in
-// float32. Those of inputs, and dense matrices, may be strided. The arguments of a call have one height,
-// width and type, and may have no rows. An output must not overlap an input unless it says so.
+// float32. Those of inputs, and dense matrices, may be strided. The arguments of a call have one
+// height, width and type, and may have no rows. An output must not overlap an input unless it says
+// so.
 //
 // Merging and updating reject a row outside [0, height), with its position. A GPU reports that at
 // the next wait; either way the output is then unspecified. They add the duplicates of a row in
-// pieces, in an order that depends on the row numbers alone, so a frequent row loses little accuracy
-// and every run gives the same bits. Their cost does not grow with the height.
+// pieces, in an order that depends on the row numbers alone, so a frequent row loses little
+// accuracy and every run gives the same bits. Their cost does not grow with the height.
 #pragma once
 
 #include <span>

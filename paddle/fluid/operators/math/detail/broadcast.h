@@ -42,8 +42,8 @@ void RepeatTo(const Context& context, const Tensor& from, Tensor* to) {
   Combine(context, BinaryOp::kSecond, MakeBroadcast(*to, from, *to), *to, from, to);
 }
 
-// Sums or averages `from` over the axes along which `to` would repeat. Each run of such axes is one pass, and
-// the longest goes first, since that leaves the least for the others.
+// Sums or averages `from` over the axes along which `to` would repeat. Each run of such axes is one
+// pass, and the longest goes first, since that leaves the least for the others.
 template <typename Context>
 void SumTo(const Context& context, const Tensor& from, Tensor* to, bool mean = false) {
   if (to->numel() == 0) return;
@@ -66,7 +66,8 @@ void SumTo(const Context& context, const Tensor& from, Tensor* to, bool mean = f
     const int64_t count = std::exchange(run->size, 1);
     int64_t inner = 1;
     for (const auto* loop = runs.loops; loop != run; ++loop) inner *= loop->size;
-    const AxisSum layout = {.outer = runs.Count(run - runs.loops), .count = count, .inner = inner, .mean = mean};
+    const AxisSum layout = {
+        .outer = runs.Count(run - runs.loops), .count = count, .inner = inner, .mean = mean};
     if (left == 1) return SumAxis(context, layout, rest, to);
     Tensor partial(scratch.allocator());
     partial.Resize(context, IsHalf(to->dtype()) ? DataType::kFloat32 : to->dtype(), {runs.Count()});

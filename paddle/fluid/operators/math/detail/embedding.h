@@ -15,7 +15,8 @@ inline constexpr char kBadIdMessage[] =
 constexpr bool IsPadding(int64_t id, int64_t padding_idx) { return id == padding_idx && id >= 0; }
 
 // Declares the inputs of either kind of gradient.
-void CheckEmbeddingGradient(ArgumentCheck& check, const Tensor& table, const Tensor& ids, const Tensor& dout);
+void CheckEmbeddingGradient(ArgumentCheck& check, const Tensor& table, const Tensor& ids,
+                            const Tensor& dout);
 
 void LookUp(const CpuContext& context, int64_t padding_idx, const Tensor& table, const Tensor& ids,
             Tensor* out);

@@ -100,9 +100,8 @@ void Combine(Operand<T> x, Operand<T> y, Matrix<Out> out) {
 
 template <UnaryOp kOp, typename T>
 void Map(const T* x, T* y, int64_t count) {
-  ForEachVector<T>(count, [&](int64_t i, auto lanes) HWY_ATTR {
-    lanes.Store(Apply<kOp, T>(lanes.Load(x + i)), y + i);
-  });
+  ForEachVector<T>(count, [&](int64_t i, auto lanes)
+                              HWY_ATTR { lanes.Store(Apply<kOp, T>(lanes.Load(x + i)), y + i); });
 }
 
 template <typename T>
