@@ -51,10 +51,9 @@ const Tensor* Rewriter::Constant(ValueId value) const {
 }
 
 ValueId Rewriter::AddConstant(std::string name, Tensor elements) {
-  const ValueId value = graph_.Add({.name = std::move(name),
-                                    .dtype = elements.dtype(),
-                                    .shape = elements.shape(),
-                                    .constant = std::move(elements)});
+  Value constant = {.name = std::move(name), .dtype = elements.dtype(), .shape = elements.shape()};
+  constant.constant = std::move(elements);
+  const ValueId value = graph_.Add(std::move(constant));
   uses_.push_back(0);
   producers_.push_back(nullptr);
   return redirections_.emplace_back(value);
