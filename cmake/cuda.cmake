@@ -12,6 +12,10 @@ endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)  # so that a program starts where CUDA is not installed
 enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.26 AND NOT TARGET CUDA::nvToolsExt)
+  # Debian 12's CMake fails unless this target exists, and recent toolkits have no such library.
+  add_library(CUDA::nvToolsExt INTERFACE IMPORTED)
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 
 if(scull_choose_architectures)

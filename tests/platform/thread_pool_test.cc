@@ -53,9 +53,9 @@ TEST(ThreadPool, WorkersFallAsleepAndWakeAgain) {
 
 TEST(ThreadPool, ServesNestedAndConcurrentCallers) {
   ThreadPool pool(3);
-  std::vector<std::jthread> callers;
-  for (int caller = 0; caller < 4; ++caller) {
-    callers.emplace_back([&] {
+  std::vector<std::jthread> callers(4);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
       for (int round = 0; round < 200; ++round) {
         pool.Run(3,
                  [&](int64_t /*task*/, int /*thread*/) { EXPECT_TRUE(RunsEachTaskOnce(pool, 5)); });

@@ -39,7 +39,7 @@ Array Reference(const Array& x, const Case& c, bool mean) {
     }
     y[target] += x[i];
   }
-  for (double& value : y.values) value /= mean ? static_cast<double>(x.size() / y.size()) : 1;
+  for (double& value : y.values) value /= mean ? static_cast<double>(x.size()) / y.size() : 1;
   return y;
 }
 
