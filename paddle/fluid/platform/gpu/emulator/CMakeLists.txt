@@ -6,3 +6,6 @@ cc_library(gpu_runtime
 # threads, even in a memset that the compiler made out of a loop.
 set_source_files_properties(fiber.cc scheduler.cc PROPERTIES COMPILE_OPTIONS
                             "-O2;-fno-sanitize=all;-fno-builtin")
+# The fault handler's variables must stay in registers for the same reason: all GPU threads share
+# one signal stack.
+set_source_files_properties(memory.cc PROPERTIES COMPILE_OPTIONS -O2)
