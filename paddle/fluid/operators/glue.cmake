@@ -1,0 +1,5 @@
+op_library(fill_constant_op OPS fill_constant increment is_empty DEPS elementwise math_function)
+op_library(reshape_op OPS reshape reshape2)
+op_library(concat_op DEPS concat_and_split)
+op_library(gather_op DEPS gather)
+op_library(mul_op OPS mul fc DEPS fc)

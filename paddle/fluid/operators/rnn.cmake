@@ -1,0 +1,2 @@
+op_library(gru_op OPS gru gru_unit fusion_gru bidirectional_gru DEPS fc gru_compute)
+op_library(lstm_op OPS lstm lstmp fusion_lstm DEPS fc lstm_compute)
