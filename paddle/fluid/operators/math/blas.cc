@@ -1,6 +1,7 @@
 #include "paddle/fluid/operators/math/blas.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "paddle/fluid/operators/math/detail/blas.h"
 #include "paddle/fluid/operators/math/detail/broadcast_product.h"
@@ -83,6 +84,16 @@ bool KeepsFirstDimension(const MatMulOptions& options, const Tensor& x, const Te
   return x.rank() >= std::max(y.rank(), options.transpose_x ? 3 : 2) && out[0] == x.dim(0);
 }
 
+// Models are full of MatMuls, so they run on our own GEMM and need no OpenBLAS.
+template <typename Context>
+void RunMatMul(const Context& context, const BroadcastProduct& product) {
+  if constexpr (std::is_same_v<Context, CpuContext>) {
+    product.ForEachPart([&](const detail::StridedProduct& part) { MultiplyPacked(context, part); });
+  } else {
+    product.Run(context);
+  }
+}
+
 template <typename Context>
 void SetToZero(const Context& context, Tensor* x) {
   detail::Multiply(
@@ -131,9 +142,8 @@ void MatMulFunctor<Context>::operator()(const Context& context, const Tensor& x,
   check.Output("out", out, x.dtype(), shape,
                {.strided = MatMulFactors::OutMayBeStrided(y),
                 .lod = KeepsFirstDimension(options_, x, y, shape) ? x.lod() : Lod()});
-  BroadcastProduct(factors.batch(), factors.Left(x), factors.Right(y), factors.Out(*out), out,
-                   options_.alpha)
-      .Run(context);
+  RunMatMul(context, {factors.batch(), factors.Left(x), factors.Right(y), factors.Out(*out), out,
+                      options_.alpha});
 }
 
 template <typename Context>
@@ -148,14 +158,12 @@ void MatMulGradFunctor<Context>::operator()(const Context& context, const Tensor
   check.OptionalOutput("dx", dx, x.dtype(), x.shape(), {.strided = true, .lod = x.lod()});
   check.OptionalOutput("dy", dy, y.dtype(), y.shape(), {.strided = true, .lod = y.lod()});
   if (dx != nullptr) {
-    BroadcastProduct(factors.batch(), factors.Out(dout), factors.Right(y).Transposed(),
-                     factors.Left(*dx), dx, options_.alpha)
-        .Run(context);
+    RunMatMul(context, {factors.batch(), factors.Out(dout), factors.Right(y).Transposed(),
+                        factors.Left(*dx), dx, options_.alpha});
   }
   if (dy != nullptr) {
-    BroadcastProduct(factors.batch(), factors.Left(x).Transposed(), factors.Out(dout),
-                     factors.Right(*dy), dy, options_.alpha)
-        .Run(context);
+    RunMatMul(context, {factors.batch(), factors.Left(x).Transposed(), factors.Out(dout),
+                        factors.Right(*dy), dy, options_.alpha});
   }
 }
 

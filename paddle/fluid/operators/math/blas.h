@@ -73,7 +73,7 @@ struct MatMulOptions {
 //   out     [..., m, n], where the leading dimensions broadcast
 //
 // A vector ignores its flag, and out lacks its m or n. If out's first dimension is x's, it takes
-// x's LoD.
+// x's LoD. On the CPU this and its gradient run our own GEMM, and do not open OpenBLAS.
 template <typename Context>
 class MatMulFunctor {
  public:

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "paddle/fluid/operators/math/detail/cell_copy.h"
 #include "paddle/fluid/operators/math/detail/gpu_words.h"
 #include "paddle/fluid/operators/math/detail/transpose.h"
 
@@ -72,23 +73,12 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// Wide cells are coalesced as they are, and small matrices stay in cache.
-template <typename Word>
-__global__ void __launch_bounds__(kMoveThreads)
-    MoveCells(StridedLoops<2> loops, int64_t words, const std::byte* from, std::byte* to) {
-  MoveWords<Word>(blockIdx.x, words, [&](int64_t i) {
-    const auto at = loops.At(i);
-    return WordMove{from + at[Transposition::kFrom], to + at[Transposition::kTo]};
-  });
-}
-
-StridedLoops<2> LoopsOverWords(const Transposition& plan, int64_t word) {
-  StridedLoops<2> loops;
-  loops.Wrap(plan.cell_bytes / word, {word, word});
-  loops.Wrap(plan.rows, {plan.from_stride, plan.cell_bytes});
-  loops.Wrap(plan.columns, {plan.cell_bytes, plan.to_stride});
-  for (const auto& loop : plan.batch.loops) loops.Wrap(loop.size, loop.strides);
-  return loops;
+CellCopy AsCellCopy(const Transposition& plan) {
+  CellCopy copy = {plan.cell_bytes};
+  copy.loops.Wrap(plan.rows, {plan.from_stride, plan.cell_bytes});
+  copy.loops.Wrap(plan.columns, {plan.cell_bytes, plan.to_stride});
+  for (const auto& loop : plan.batch.loops) copy.loops.Wrap(loop.size, loop.strides);
+  return copy;
 }
 
 }  // namespace
@@ -96,16 +86,14 @@ StridedLoops<2> LoopsOverWords(const Transposition& plan, int64_t word) {
 void Transpose(const GpuContext& context, const Transposition& plan, const std::byte* from,
                std::byte* to) {
   const int64_t word = WordBytes(from, to, plan.cell_bytes);
+  // Wide cells are coalesced as they are, and small matrices stay in cache.
+  if (word != plan.cell_bytes || plan.rows * plan.columns < kThreads) {
+    return CopyCells(context, AsCellCopy(plan), from, to);
+  }
+  const Tiling tiling = ChooseTiling(plan);
   VisitWord(word, [&]<typename Word>() {
-    if (word == plan.cell_bytes && plan.rows * plan.columns >= kThreads) {
-      const Tiling tiling = ChooseTiling(plan);
-      gpu::Launch(context, TransposeTiles<Word>, plan.batch.Count() * tiling.down * tiling.across,
-                  kThreads, 0, plan, tiling, from, to);
-    } else {
-      const StridedLoops<2> loops = LoopsOverWords(plan, word);
-      gpu::Launch(context, MoveCells<Word>, MoveBlocks(loops.Count()), kMoveThreads, 0, loops,
-                  loops.Count(), from, to);
-    }
+    gpu::Launch(context, TransposeTiles<Word>, plan.batch.Count() * tiling.down * tiling.across,
+                kThreads, 0, plan, tiling, from, to);
   });
 }
 

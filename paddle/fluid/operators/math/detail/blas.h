@@ -17,6 +17,9 @@ inline MatrixBatch<void> ResultOf(Tensor* tensor) {
   return {tensor->raw_data(), layout.stride, layout.batch_stride};
 }
 
+// Multiply with our own GEMM instead of OpenBLAS. beta is 0 or 1.
+void MultiplyPacked(const CpuContext& context, const StridedProduct& product);
+
 // In place: x holds b on entry. It is not empty, and alpha is not 0.
 void SolveTriangular(const CpuContext& context, const TrsmOptions& options, const Tensor& a,
                      Tensor* x);

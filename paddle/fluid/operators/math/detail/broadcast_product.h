@@ -30,6 +30,8 @@ class BroadcastProduct {
   BroadcastProduct(const Shape& batch, const MatrixStack& a, const MatrixStack& b,
                    const MatrixStack& layout, Tensor* c, double alpha, double beta = 0);
 
+  void ForEachPart(FunctionRef<void(const StridedProduct&)> run) const;
+
   template <typename Context>
   void Run(const Context& context) const {
     ForEachPart([&](const StridedProduct& part) { Multiply(context, part); });
@@ -45,7 +47,6 @@ class BroadcastProduct {
   void Add(const Loop& loop);
   // Makes the longest loop over distinct results the product's own batch.
   void BatchLongestLoop();
-  void ForEachPart(FunctionRef<void(const StridedProduct&)> run) const;
 
   StridedProduct product_;
   std::array<Loop, Shape::kMaxRank> loops_ = {};

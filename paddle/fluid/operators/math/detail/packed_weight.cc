@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/transpose.h"
 #include "paddle/fluid/operators/math/jit/gemm_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -27,15 +28,16 @@ int64_t PanelStride(int64_t depth, int64_t lanes, DataType dtype) {
 
 // Fills a panel from `count` columns of the source, or if `transpose` rows, starting at `first`.
 template <typename T>
-void PackPanel(Matrix<const T> source, bool transpose, int64_t first, int64_t count,
-               Matrix<T> panel) {
+void PackPanel(const CpuContext& context, Matrix<const T> source, bool transpose, int64_t first,
+               int64_t count, Matrix<T> panel) {
   if (count < panel.columns) std::fill_n(panel.data, panel.rows * panel.columns, T{0});
-  for (int64_t k = 0; k < panel.rows; ++k) {
-    if (transpose) {
-      for (int64_t lane = 0; lane < count; ++lane) panel[k][lane] = source[first + lane][k];
-    } else {
-      std::copy_n(source[k] + first, count, panel[k]);
-    }
+  if (!transpose) {
+    for (int64_t k = 0; k < panel.rows; ++k) std::copy_n(source[k] + first, count, panel[k]);
+  } else if (panel.rows > 0) {
+    constexpr int64_t kSize = sizeof(T);
+    Transpose(context, {kSize, count, panel.rows, source.stride * kSize, panel.stride * kSize},
+              reinterpret_cast<const std::byte*>(source[first]),
+              reinterpret_cast<std::byte*>(panel.data));
   }
 }
 
@@ -75,8 +77,8 @@ void PackedWeight::Pack(const DeviceContext& context, const Tensor& source,
     cpu.ParallelFor(storage_.rows(), 2 * depth_ * lanes_, [&](int64_t begin, int64_t end) {
       for (int64_t panel = begin; panel < end; ++panel) {
         const int64_t column = panel % group_panels * lanes_;
-        PackPanel(source.matrix<T>(), options.transpose, panel / group_panels * width_ + column,
-                  std::min(lanes_, width_ - column),
+        PackPanel(cpu, source.matrix<T>(), options.transpose,
+                  panel / group_panels * width_ + column, std::min(lanes_, width_ - column),
                   {storage_.matrix<T>()[panel], depth_, lanes_, lanes_});
       }
     });
