@@ -3,21 +3,14 @@
 #include <cmath>
 
 #include "paddle/fluid/framework/registry.h"
-#include "paddle/fluid/framework/type_codes.h"
+#include "paddle/fluid/operators/dtype_attribute.h"
 #include "paddle/fluid/operators/math/elementwise.h"
 #include "paddle/fluid/operators/math/math_function.h"
 #include "paddle/fluid/operators/shape_input.h"
+#include "paddle/fluid/operators/shape_rules.h"
 
 namespace scull::operators {
 namespace {
-
-DataType ReadType(const Attributes& attributes) {
-  constexpr int kFloat32Code = 5;
-  const int code = attributes.Get("dtype", kFloat32Code);
-  const std::optional<DataType> dtype = TypeOfCode(code);
-  if (!dtype) Fail(ErrorCode::kUnsupported, "the dtype {} is not supported", code);
-  return *dtype;
-}
 
 template <typename Number>
 bool ParseWhole(const std::string& text, Number& number) {
@@ -36,34 +29,96 @@ math::Constant ReadValue(const Attributes& attributes) {
   return real;
 }
 
-template <typename Context>
-class FillConstantOp {
+// Out, filled with one value. The operators differ in where they find its shape.
+class Filling {
  public:
-  FillConstantOp(const Context& /*context*/, OpBuilder& op)
-      : shape_(op, "ShapeTensorList", "ShapeTensor"),
-        value_tensor_(op.OptionalIn("ValueTensor")),
+  explicit Filling(OpBuilder& op)
+      : value_tensor_(op.OptionalIn("ValueTensor")),
         out_(op.Out("Out")),
-        dtype_(ReadType(op.attributes())),
+        dtype_(DtypeAttribute(op.attributes())),
         value_(ReadValue(op.attributes())) {}
 
-  void Run(const Context& context, const Frame& frame) const {
-    frame[out_]->Resize(context, dtype_, shape_.Get(context, frame));
-    math::SetConstantFunctor<Context>{Value(context, frame[value_tensor_])}(context, frame[out_]);
+  // `fallback` is the type if the attributes name none.
+  template <typename Context>
+  Tensor* Run(const Context& context, const Frame& frame, const Shape& shape,
+              DataType fallback = DataType::kFloat32) const {
+    Tensor* const out = frame[out_];
+    out->Resize(context, dtype_.value_or(fallback), shape);
+    math::SetConstantFunctor<Context>{Value(context, frame[value_tensor_])}(context, out);
+    return out;
   }
 
  private:
-  math::Constant Value(const Context& context, const Tensor* given) const {
+  math::Constant Value(const DeviceContext& context, const Tensor* given) const {
     if (given == nullptr) return value_;
     if (IsFloat(given->dtype()))
       return ScalarInput<double, float, double>(context, "ValueTensor", *given);
     return ScalarInput<int64_t, bool, int32_t, int64_t>(context, "ValueTensor", *given);
   }
 
-  ShapeInput shape_;
   OptionalInput value_tensor_;
   Output out_;
-  DataType dtype_;
+  std::optional<DataType> dtype_;
   math::Constant value_;
+};
+
+template <typename Context>
+class FillConstantOp {
+ public:
+  FillConstantOp(const Context& /*context*/, OpBuilder& op)
+      : shape_(op, "ShapeTensorList", "ShapeTensor"), filling_(op) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    filling_.Run(context, frame, shape_.Get(context, frame));
+  }
+
+ private:
+  ShapeInput shape_;
+  Filling filling_;
+};
+
+// One size comes from Input. If that is ragged, its first size is its number of sequences.
+template <typename Context>
+class FillBatchOp {
+ public:
+  FillBatchOp(const Context& /*context*/, OpBuilder& op)
+      : x_(op.In("Input")),
+        filling_(op),
+        shape_(op.attributes().Get<std::vector<int64_t>>("shape")),
+        input_axis_(op.attributes().Get("input_dim_idx", 0)),
+        output_axis_(AxisAmong(op.attributes().Get("output_dim_idx", 0), shape_.rank())) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor& x = frame[x_];
+    const Lod& lod = x.lod();
+    const int axis = AxisAmong(input_axis_, x.rank());
+    Shape shape = shape_;
+    shape[output_axis_] =
+        axis == 0 && !lod.empty() ? std::ssize(lod[lod.levels() - 1]) - 1 : x.dim(axis);
+    filling_.Run(context, frame, shape);
+  }
+
+ private:
+  Input x_;
+  Filling filling_;
+  Shape shape_;
+  int input_axis_;
+  int output_axis_;
+};
+
+template <typename Context>
+class FillLikeOp {
+ public:
+  FillLikeOp(const Context& /*context*/, OpBuilder& op) : x_(op.In("X")), filling_(op) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    const Tensor& x = frame[x_];
+    filling_.Run(context, frame, x.shape(), x.dtype())->set_lod(x.lod());
+  }
+
+ private:
+  Input x_;
+  Filling filling_;
 };
 
 template <typename Context>
@@ -99,10 +154,19 @@ class IsEmptyOp {
   Output out_;
 };
 
+// No gradient flows through it. That takes a rule with no inputs, whose operator is never built.
+template <template <typename> typename Op>
+void AddConstant(Registry& registry, const char* type) {
+  registry.Add<Op>(type);
+  registry.AddGradient<Op>(type, {.of = {}});
+}
+
 }  // namespace
 
 void RegisterFillConstantOp(Registry& registry) {
-  registry.Add<FillConstantOp>("fill_constant");
+  AddConstant<FillConstantOp>(registry, "fill_constant");
+  AddConstant<FillBatchOp>(registry, "fill_constant_batch_size_like");
+  AddConstant<FillLikeOp>(registry, "fill_any_like");
   registry.Add<IncrementOp>("increment");
   registry.Add<IsEmptyOp>("is_empty");
 }

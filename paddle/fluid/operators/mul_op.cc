@@ -26,6 +26,9 @@ math::Activation ActivationOf(const Attributes& attributes) {
 
 // mul and fc are one product under different names; fc adds a bias and an activation.
 struct Form {
+  // Row dimensions as matmul has them, whatever the rank. Only fuse_fc writes this.
+  static constexpr int kAllButLast = -1;
+
   explicit Form(const OpBuilder& op)
       : is_fc(op.type().starts_with("fc")),
         x(is_fc ? "Input" : "X"),
@@ -35,7 +38,14 @@ struct Form {
         padding(op.attributes().Get("padding_weights", false) ? 4 : 0),
         options{.activation = ActivationOf(op.attributes())} {}
 
-  Tensor Rows(const Tensor& tensor) const { return Flatten(tensor, x_row_dims, x); }
+  int RowDims(const Tensor& tensor) const {
+    return x_row_dims == kAllButLast ? tensor.rank() - 1 : x_row_dims;
+  }
+
+  Tensor Rows(const Tensor& tensor) const {
+    if (x_row_dims == kAllButLast && tensor.rank() == 1) return tensor.Reshape({1, tensor.dim(0)});
+    return Flatten(tensor, RowDims(tensor), x);
+  }
 
   Tensor WeightMatrix(const Tensor& tensor) const {
     const Tensor padded = Flatten(tensor, weight_row_dims, weight);
@@ -80,8 +90,8 @@ class MulOp {
     const Shape columns = packed_ ? packed_columns_ : form_.Columns(frame[weight_]);
 
     Tensor* out = frame[out_];
-    out->Resize(context, x.dtype(), x.shape().Slice(0, form_.x_row_dims).Append(columns));
-    out->set_lod(x.lod());
+    out->Resize(context, x.dtype(), x.shape().Slice(0, form_.RowDims(x)).Append(columns));
+    if (x.rank() > 1) out->set_lod(x.lod());
     Tensor product = out->Reshape({rows.dim(0), columns.numel()});
     const math::FcFunctor<Context> fc(form_.options);
     if (packed_) return fc(context, rows, *packed_, &product);

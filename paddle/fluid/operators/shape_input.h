@@ -1,6 +1,9 @@
-// Internal: a shape that an operator takes from its inputs if it has them, or else an attribute.
+// Internal: a shape, or another list of integers, that an operator takes from its inputs if it has
+// them, or else from an attribute.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "paddle/fluid/framework/operator.h"
@@ -10,40 +13,49 @@ namespace scull::operators {
 
 class ShapeInput {
  public:
-  // `list` is a slot of one-element tensors, and `tensor` that of one with all the sizes.
-  ShapeInput(OpBuilder& op, const char* list, const char* tensor)
-      : list_slot_(list),
-        tensor_slot_(tensor),
-        list_(op.Ins(list)),
-        tensor_(op.OptionalIn(tensor)),
-        attribute_(op.attributes().Get<std::vector<int64_t>>("shape", {})) {}
-
-  // The sizes as given, negative or not. Those from a GPU wait for the device.
-  Shape Get(const DeviceContext& context, const Frame& frame) const {
-    Shape shape;
-    for (const Input size : list_) {
-      shape =
-          shape.Append({ScalarInput<int64_t, int32_t, int64_t>(context, list_slot_, frame[size])});
+  // `list` is a slot of one-element tensors, and `tensor` that of one with all the numbers. An
+  // attribute that names variables has become a slot too. The first that is given counts.
+  ShapeInput(OpBuilder& op, const char* list, const char* tensor, const char* attribute = "shape")
+      : attribute_(op.attributes().Get<std::vector<int64_t>>(attribute, {})) {
+    for (const char* slot : {attribute, tensor, list}) {
+      if (std::vector<Input> given = op.Ins(slot); !given.empty()) {
+        slot_ = slot;
+        tensors_ = std::move(given);
+      }
     }
-    if (!list_.empty()) return shape;
-    const Tensor* const sizes = frame[tensor_];
-    if (sizes == nullptr) return attribute_;
-    ArgumentCheck(context, "shape")
-        .Input(tensor_slot_, sizes)
-        .Types({DataType::kInt32, DataType::kInt64});
+  }
+
+  // The numbers as given, negative or not. Those on a GPU wait for the device.
+  std::span<const int64_t> Get(const DeviceContext& context, const Frame& frame,
+                               Scratch& scratch) const {
+    if (tensors_.empty()) return attribute_;
+    int64_t count = 0;
+    for (const Input input : tensors_) count += frame[input].numel();
+    const std::span<int64_t> numbers = scratch.TakeHost<int64_t>(count);
+    auto next = numbers.begin();
+    for (const Input input : tensors_) {
+      const Tensor& given = frame[input];
+      SCULL_ENFORCE(given.dtype() == DataType::kInt32 || given.dtype() == DataType::kInt64,
+                    "{} must be int32 or int64, got {}", slot_, given);
+      VisitType<int32_t, int64_t>(given.dtype(), [&]<typename T>() {
+        const std::span<const T> values = HostValues<T>(context, given, scratch);
+        next = std::copy(values.begin(), values.end(), next);
+      });
+    }
+    return numbers;
+  }
+
+  // The same, for a list with at most one number for each axis.
+  Shape Get(const DeviceContext& context, const Frame& frame) const {
+    if (tensors_.empty()) return Shape(attribute_);
     Scratch scratch(context);
-    VisitType<int32_t, int64_t>(sizes->dtype(), [&]<typename T>() {
-      for (const T size : HostValues<T>(context, *sizes, scratch)) shape = shape.Append({size});
-    });
-    return shape;
+    return Shape(Get(context, frame, scratch));
   }
 
  private:
-  const char* list_slot_;
-  const char* tensor_slot_;
-  std::vector<Input> list_;
-  OptionalInput tensor_;
-  Shape attribute_;
+  const char* slot_ = nullptr;
+  std::vector<Input> tensors_;
+  std::vector<int64_t> attribute_;
 };
 
 }  // namespace scull::operators
