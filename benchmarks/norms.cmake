@@ -1,0 +1,2 @@
+functor_benchmark(batch_norm)
+functor_benchmark(layer_norm)

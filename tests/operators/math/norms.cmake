@@ -1,0 +1,2 @@
+functor_test(batch_norm)
+functor_test(layer_norm)
