@@ -26,7 +26,7 @@ void ChannelGrad(State& state, const Shape& shape) {
   const Tensor dout = RandomTensor(shape);
   const Tensor y = RandomTensor(ShapeOf(Operand::kChannel, shape));
   Tensor dy;
-  const math::AddGradFunctor<Context> gradient;
+  const math::BinaryGradFunctor<Context> gradient(math::BinaryOp::kAdd);
   Measure(state, {.bytes = dout.bytes()},
           [&] { gradient(context(), dout, y, dout, nullptr, &dy); });
 }
@@ -42,25 +42,18 @@ void LessThan(State& state, const Shape& shape) {
   const Tensor x = RandomTensor(shape);
   const Tensor y = RandomTensor(shape);
   Tensor out;
-  const math::LessThanFunctor<Context> less_than;
+  const math::BinaryFunctor<Context> less_than(math::BinaryOp::kLessThan);
   Measure(state, {.bytes = 2 * x.bytes() + x.numel()}, [&] { less_than(context(), x, y, &out); });
 }
 
-void Log(State& state, const Shape& shape) {
-  const Tensor x = RandomTensor(shape, DataType::kFloat32, 0, 1);
-  Tensor y;
-  const math::LogFunctor<Context> log;
-  Measure(state, {.bytes = 2 * x.bytes()}, [&] { log(context(), x, &y); });
-}
-
 const Benchmark kAdd("add", Add<Operand::kSame>, {{64, 768}, {8192, 3072}});
-const Benchmark kAddRow("add_row", Add<Operand::kRow>, {{8192, 3072}, {262144, 57}});
+const Benchmark kAddRow("add_row", Add<Operand::kRow>,
+                        {{8192, 3072}, {262144, 57}, {1, 80, 80, 8}, {1, 80, 80, 24}});
 const Benchmark kAddChannel("add_channel", Add<Operand::kChannel>,
                             {{32, 256, 56, 56}, {128, 2048, 7, 7}});
 const Benchmark kAddChannelGrad("add_channel_grad", ChannelGrad,
                                 {{32, 256, 56, 56}, {128, 2048, 7, 7}});
 const Benchmark kLessThan("less_than", LessThan, {{8192, 3072}});
-const Benchmark kLog("log", Log, {{64, 768}, {8192, 3072}});
 const Benchmark kScale("scale", Scale, {{8192, 3072}});
 
 }  // namespace

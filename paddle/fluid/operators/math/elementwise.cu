@@ -3,16 +3,6 @@
 namespace scull::math::detail {
 namespace {
 
-template <int N, typename T>
-__device__ __forceinline__ gpu::Pack<T, N> LoadOperand(const T* row, int64_t stride, int64_t column,
-                                                       int64_t count) {
-  if (stride != 0) return LoadUpTo<N>(row + column, count);
-  gpu::Pack<T, N> pack;
-#pragma unroll
-  for (int i = 0; i < N; ++i) pack[i] = *row;
-  return pack;
-}
-
 // A thread takes one pack of the innermost loop, whose elements share the cost of finding it.
 template <typename T, typename Out>
 __global__ void __launch_bounds__(gpu::kElementwiseThreads)
@@ -33,13 +23,19 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
   }
 }
 
+// These need many registers, which would slow the others down if they shared a kernel.
 template <typename T>
 __global__ void __launch_bounds__(gpu::kElementwiseThreads)
-    MapPacks(UnaryOp op, const T* x, T* y, int64_t count) {
-  constexpr int N = gpu::kPackSize<T>;
-  for (int64_t item : gpu::GridStride(CeilDiv(count, N))) {
-    const int64_t first = item * N;
-    StoreUpTo(y + first, count - first, Apply(op, LoadUpTo<N>(x + first, count - first)));
+    CombineCostly(BinaryOp op, Broadcast broadcast, int64_t count, const T* x, const T* y, T* out,
+                  gpu::FaultSink faults) {
+  for (int64_t i : gpu::GridStride(count)) {
+    const Broadcast::Offsets at = broadcast.At(i);
+    const gpu::Pack<T, 1> a = {{x[at[kX]]}};
+    const gpu::Pack<T, 1> b = {{y[at[kY]]}};
+    if constexpr (std::is_integral_v<T>) {
+      if (Divides(op) && b[0] == 0) faults.Report();
+    }
+    out[at[kOut]] = ApplyOneOf<T>(CostlyOps<gpu::Accumulator<T>>(), op, a, b)[0];
   }
 }
 
@@ -58,25 +54,31 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
   }
 }
 
+template <typename T, typename Out>
+void LaunchPacks(const GpuContext& context, BinaryOp op, const Broadcast& broadcast,
+                 const Tensor& x, const Tensor& y, Tensor* out) {
+  const int64_t packs = broadcast.Count(1) * CeilDiv(broadcast.loops[0].size, gpu::kPackSize<T>);
+  gpu::LaunchElementwise(context, CombinePacks<T, Out>, packs, op, broadcast, packs,
+                         reinterpret_cast<const T*>(x.raw_data()),
+                         reinterpret_cast<const T*>(y.raw_data()),
+                         reinterpret_cast<Out*>(out->raw_data()));
+}
+
 }  // namespace
 
 void Combine(const GpuContext& context, BinaryOp op, const Broadcast& broadcast, const Tensor& x,
              const Tensor& y, Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16, int32_t, int64_t, bool>(
-      x.dtype(), [&]<typename T>() {
-        const int64_t packs =
-            broadcast.Count(1) * CeilDiv(broadcast.loops[0].size, gpu::kPackSize<T>);
-        VisitType<T, bool>(out->dtype(), [&]<typename Out>() {
-          gpu::LaunchElementwise(context, CombinePacks<T, Out>, packs, op, broadcast, packs,
-                                 x.matrix<T>().data, y.matrix<T>().data, out->matrix<Out>().data);
-        });
-      });
-}
-
-void Map(const GpuContext& context, UnaryOp op, const Tensor& x, Tensor* y) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16, bool>(x.dtype(), [&]<typename T>() {
-    gpu::LaunchElementwise(context, MapPacks<T>, CeilDiv(x.numel(), gpu::kPackSize<T>), op,
-                           x.data<T>(), y->data<T>(), x.numel());
+  if (x.dtype() == DataType::kBool) {
+    return LaunchPacks<BoolByte, BoolByte>(context, op, broadcast, x, y, out);
+  }
+  VisitGpuNumber(x.dtype(), [&]<typename T>() {
+    if (Compares(op)) return LaunchPacks<T, BoolByte>(context, op, broadcast, x, y, out);
+    if (!CostlyOps<gpu::Accumulator<T>>::Has(op)) {
+      return LaunchPacks<T, T>(context, op, broadcast, x, y, out);
+    }
+    gpu::LaunchElementwise(context, CombineCostly<T>, out->numel(), op, broadcast, out->numel(),
+                           x.matrix<T>().data, y.matrix<T>().data, out->matrix<T>().data,
+                           context.Faults(kDivisionByZero));
   });
 }
 

@@ -8,38 +8,24 @@
 
 namespace scull::math::detail {
 
-// A new operation is a name here and an entry in the tables of jit/elementwise_kernels.cc and
-// elementwise_gpu.h. Broadcasting, threads and types come with that.
-enum class BinaryOp {
-  kSecond,  // y, without reading x
-  kAdd,
-  kSubtract,
-  kMultiply,
-  kDivide,      // floats only
-  kLogicalAnd,  // bool only
-  kLessThan,
-};
-
-enum class UnaryOp {
-  kLog,         // floats only
-  kLogicalNot,  // bool only
-};
+// A new operation is a name in elementwise.h and an entry in binary_math.h, and may have a faster
+// form in jit/elementwise_kernels.cc. Broadcasting, threads and types come with that.
+using math::BinaryOp;
 
 // Whether the result is bool, and not of the operands' type.
-constexpr bool Compares(BinaryOp op) { return op >= BinaryOp::kLessThan; }
+constexpr bool Compares(BinaryOp op) { return op >= BinaryOp::kEqual; }
+constexpr bool Divides(BinaryOp op) { return op >= BinaryOp::kDivide && op <= BinaryOp::kModulo; }
 
 // The loops over x, y and out, which is not empty. In the innermost one, each stride is 1, or 0 for
 // an operand that repeats.
 using Broadcast = StridedLoops<3>;
 enum BroadcastArray { kX, kY, kOut };
 
+// Takes neither kGreaterThan nor kGreaterEqual, for which the caller swaps the operands.
 void Combine(const CpuContext& context, BinaryOp op, const Broadcast& broadcast, const Tensor& x,
              const Tensor& y, Tensor* out);
 void Combine(const GpuContext& context, BinaryOp op, const Broadcast& broadcast, const Tensor& x,
              const Tensor& y, Tensor* out);
-
-void Map(const CpuContext& context, UnaryOp op, const Tensor& x, Tensor* y);
-void Map(const GpuContext& context, UnaryOp op, const Tensor& x, Tensor* y);
 
 // Both forms of ScaleOptions as scale (x + before) + after. Adding -0 changes no bit.
 template <typename T>

@@ -4,55 +4,52 @@
 // memory traffic, and one kernel for each type serves them all.
 #pragma once
 
-#include "paddle/fluid/operators/math/detail/elementwise.h"
+#include "paddle/fluid/operators/math/detail/binary_math.h"
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 
 namespace scull::math::detail {
 
-// `function` of the packs' elements in turn, each as a Wide.
-template <typename Out, typename Wide, typename Function, int N, typename... T>
-__device__ __forceinline__ gpu::Pack<Out, N> Zip(Function function,
-                                                 const gpu::Pack<T, N>&... packs) {
+// A pack of a row, or with a stride of 0 its first element, repeated.
+template <int N, typename T>
+__device__ __forceinline__ gpu::Pack<T, N> LoadOperand(const T* row, int64_t stride, int64_t column,
+                                                       int64_t count) {
+  if (stride != 0) return LoadUpTo<N>(row + column, count);
+  gpu::Pack<T, N> pack;
+#pragma unroll
+  for (int i = 0; i < N; ++i) pack[i] = *row;
+  return pack;
+}
+
+template <BinaryOp kOp, typename Out, typename T, int N>
+__device__ __forceinline__ gpu::Pack<Out, N> Zip(const gpu::Pack<T, N>& x,
+                                                 const gpu::Pack<T, N>& y) {
   gpu::Pack<Out, N> result;
 #pragma unroll
   for (int i = 0; i < N; ++i) {
-    const auto value = function(static_cast<Wide>(gpu::Widen(packs[i]))...);
-    result[i] = gpu::Narrow<Out>(static_cast<gpu::Accumulator<Out>>(value));
+    result[i] = static_cast<Out>(Evaluate<kOp>(gpu::Widen(x[i]), gpu::Widen(y[i])));
   }
   return result;
 }
 
-// The operation must take T and give Out.
+template <typename Out, typename T, int N, BinaryOp... kOps>
+__device__ __forceinline__ gpu::Pack<Out, N> ApplyOneOf(BinaryOps<kOps...> /*ops*/, BinaryOp op,
+                                                        const gpu::Pack<T, N>& x,
+                                                        const gpu::Pack<T, N>& y) {
+  gpu::Pack<Out, N> result = {};
+  static_cast<void>(((op == kOps && (result = Zip<kOps, Out>(x, y), true)) || ...));
+  return result;
+}
+
+// The operation must be a cheap one that takes T and gives Out.
 template <typename Out, typename T, int N>
 __device__ __forceinline__ gpu::Pack<Out, N> Apply(BinaryOp op, const gpu::Pack<T, N>& x,
                                                    const gpu::Pack<T, N>& y) {
-  using V = gpu::Accumulator<T>;
-  if constexpr (std::is_same_v<T, bool>) {
-    if (op == BinaryOp::kLogicalAnd) return Zip<Out, V>([](V a, V b) { return a && b; }, x, y);
-  } else if constexpr (std::is_same_v<Out, bool>) {
-    if (op == BinaryOp::kLessThan) return Zip<Out, V>([](V a, V b) { return a < b; }, x, y);
+  if constexpr (std::is_same_v<Out, T>) {
+    // A copy keeps even the bits of a NaN.
+    return op == BinaryOp::kSecond ? y : ApplyOneOf<T>(CheapOps<gpu::Accumulator<T>>(), op, x, y);
   } else {
-    using W = Wrapping<V>;
-    if (op == BinaryOp::kSecond) return y;
-    if (op == BinaryOp::kAdd) return Zip<Out, W>([](W a, W b) { return a + b; }, x, y);
-    if (op == BinaryOp::kSubtract) return Zip<Out, W>([](W a, W b) { return a - b; }, x, y);
-    if (op == BinaryOp::kMultiply) return Zip<Out, W>([](W a, W b) { return a * b; }, x, y);
-    if constexpr (std::is_floating_point_v<V>) {
-      if (op == BinaryOp::kDivide) return Zip<Out, V>([](V a, V b) { return a / b; }, x, y);
-    }
+    return ApplyOneOf<Out>(Comparisons(), op, x, y);
   }
-  return {};
-}
-
-template <typename T, int N>
-__device__ __forceinline__ gpu::Pack<T, N> Apply(UnaryOp op, const gpu::Pack<T, N>& x) {
-  using V = gpu::Accumulator<T>;
-  if constexpr (std::is_same_v<T, bool>) {
-    if (op == UnaryOp::kLogicalNot) return Zip<T, V>([](V a) { return !a; }, x);
-  } else {
-    if (op == UnaryOp::kLog) return Zip<T, V>([](V a) { return gpu::Log(a); }, x);
-  }
-  return {};
 }
 
 }  // namespace scull::math::detail

@@ -1,21 +1,15 @@
 #include "paddle/fluid/operators/math/jit/elementwise_kernels.h"
 
 #include <algorithm>
-#include <cmath>
 
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/elementwise_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
-
-#include <hwy/contrib/math/math-inl.h>
 
 #include "paddle/fluid/operators/math/jit/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 namespace {
-
-using detail::BinaryOp;
-using detail::UnaryOp;
 
 // Integers go through their unsigned type, for which every target has a product that wraps.
 template <typename T>
@@ -35,24 +29,19 @@ HWY_INLINE auto Apply(Vec<T> x, Vec<T> y) {
     return hn::BitCast(Tag<T>(), hn::Mul(hn::BitCast(lanes, x), hn::BitCast(lanes, y)));
   }
   if constexpr (kOp == BinaryOp::kDivide) return hn::Div(x, y);
+  if constexpr (kOp == BinaryOp::kMax) return hn::IfThenElse(hn::IsNaN(y), y, AtLeast(x, y));
+  if constexpr (kOp == BinaryOp::kMin) return hn::IfThenElse(hn::IsNaN(y), y, AtMost(x, y));
+  if constexpr (kOp == BinaryOp::kLeakyRelu) {
+    return hn::IfThenElse(hn::Gt(x, Splat<T>(0)), x, hn::Mul(x, y));
+  }
   if constexpr (kOp == BinaryOp::kLogicalAnd) return hn::And(x, y);
+  if constexpr (kOp == BinaryOp::kLogicalOr) return hn::Or(x, y);
+  if constexpr (kOp == BinaryOp::kLogicalXor) return hn::Xor(x, y);
+  if constexpr (kOp == BinaryOp::kLogicalNand) return hn::Xor(hn::And(x, y), Splat<T>(1));
+  if constexpr (kOp == BinaryOp::kEqual) return hn::Eq(x, y);
+  if constexpr (kOp == BinaryOp::kNotEqual) return hn::Not(hn::Eq(x, y));  // Ne is false of NaN
   if constexpr (kOp == BinaryOp::kLessThan) return hn::Lt(x, y);
-}
-
-// Highway's logarithm takes only positive, finite numbers.
-template <typename T>
-HWY_INLINE Vec<T> Log(Vec<T> x) {
-  const Vec<T> zero = hn::Zero(Tag<T>());
-  const Vec<T> infinity = Splat<T>(INFINITY);
-  const Vec<T> positive = hn::IfThenElse(hn::Lt(x, infinity), hn::Log(Tag<T>(), x), infinity);
-  const Vec<T> other = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity), Splat<T>(NAN));
-  return hn::IfThenElse(hn::Gt(x, zero), positive, other);
-}
-
-template <UnaryOp kOp, typename T>
-HWY_INLINE Vec<T> Apply(Vec<T> x) {
-  if constexpr (kOp == UnaryOp::kLog) return Log<T>(x);
-  if constexpr (kOp == UnaryOp::kLogicalNot) return hn::Xor(x, Splat<T>(1));
+  if constexpr (kOp == BinaryOp::kLessEqual) return hn::Le(x, y);
 }
 
 template <typename T>
@@ -98,12 +87,6 @@ void Combine(Operand<T> x, Operand<T> y, Matrix<Out> out) {
   CombineRows<kOp, false, false>(x, y, out);
 }
 
-template <UnaryOp kOp, typename T>
-void Map(const T* x, T* y, int64_t count) {
-  ForEachVector<T>(count, [&](int64_t i, auto lanes)
-                              HWY_ATTR { lanes.Store(Apply<kOp, T>(lanes.Load(x + i)), y + i); });
-}
-
 template <typename T>
 void ApplyAffine(detail::Affine<T> map, const T* x, T* y, int64_t count) {
   using Lane = Wrapping<T>;
@@ -118,35 +101,28 @@ void ApplyAffine(detail::Affine<T> map, const T* x, T* y, int64_t count) {
 }
 
 template <typename T, typename Out, BinaryOp... kOps>
-BinaryKernel<T, Out> FindBinary(BinaryOp op) {
+BinaryKernel<T, Out> FindBinary([[maybe_unused]] BinaryOp op) {
   BinaryKernel<T, Out> kernel = nullptr;
   ((kernel = op == kOps ? &Combine<kOps, T, Out> : kernel), ...);
   return kernel;
 }
 
-template <typename T, UnaryOp... kOps>
-UnaryKernel<T> FindUnary(UnaryOp op) {
-  UnaryKernel<T> kernel = nullptr;
-  ((kernel = op == kOps ? &Map<kOps, T> : kernel), ...);
-  return kernel;
-}
-
-// Which operations each type takes.
+// Which operations are worth a vector form for each type.
 template <typename T>
 constexpr ElementwiseKernels<T> Kernels() {
   using enum BinaryOp;
-  using enum UnaryOp;
   if constexpr (kIsBool<T>) {
-    return {.binary = FindBinary<T, T, kLogicalAnd>, .unary = FindUnary<T, kLogicalNot>};
+    return {FindBinary<T, T, kLogicalAnd, kLogicalOr, kLogicalXor, kLogicalNand>,
+            FindBinary<T, uint8_t>};
   } else if constexpr (std::is_integral_v<T>) {
-    return {.binary = FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply>,
-            .comparison = FindBinary<T, uint8_t, kLessThan>,
-            .affine = ApplyAffine<T>};
+    return {FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply>, FindBinary<T, uint8_t>,
+            ApplyAffine<T>};
+  } else if constexpr (std::is_same_v<T, double>) {
+    return {FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply, kDivide>, FindBinary<T, uint8_t>,
+            ApplyAffine<T>};
   } else {
-    return {.binary = FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply, kDivide>,
-            .comparison = FindBinary<T, uint8_t, kLessThan>,
-            .unary = FindUnary<T, kLog>,
-            .affine = ApplyAffine<T>};
+    return {FindBinary<T, T, kSecond, kAdd, kSubtract, kMultiply, kDivide, kMax, kMin, kLeakyRelu>,
+            FindBinary<T, uint8_t, kEqual, kNotEqual, kLessThan, kLessEqual>, ApplyAffine<T>};
   }
 }
 

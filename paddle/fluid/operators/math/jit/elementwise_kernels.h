@@ -18,16 +18,13 @@ struct Operand {
 
 template <typename T, typename Out = T>
 using BinaryKernel = void (*)(Operand<T> x, Operand<T> y, Matrix<Out> out);
-template <typename T>
-using UnaryKernel = void (*)(const T* x, T* y, int64_t count);
 
-// T is float, double, int32_t, int64_t, or uint8_t for bool. An operation must be one that
-// takes T. An output may be one of the inputs.
+// T is float, double, int32_t, int64_t, or uint8_t for bool. An operation that has no vector
+// form for T gives null. An output may be one of the inputs.
 template <typename T>
 struct ElementwiseKernels {
-  BinaryKernel<T> (*binary)(detail::BinaryOp op);
-  BinaryKernel<T, uint8_t> (*comparison)(detail::BinaryOp op);
-  UnaryKernel<T> (*unary)(detail::UnaryOp op);
+  BinaryKernel<T> (*binary)(BinaryOp op);
+  BinaryKernel<T, uint8_t> (*comparison)(BinaryOp op);
   void (*affine)(detail::Affine<T> map, const T* x, T* y, int64_t count);
 
   static const ElementwiseKernels& For(Isa isa);

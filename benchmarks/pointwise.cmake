@@ -1,0 +1,3 @@
+functor_benchmark(cast)
+functor_benchmark(unary)
+functor_benchmark(where)

@@ -1,0 +1,3 @@
+functor_test(cast)
+functor_test(unary)
+functor_test(where)
