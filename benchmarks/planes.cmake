@@ -1,0 +1,2 @@
+functor_benchmark(interpolation)
+functor_benchmark(pooling)

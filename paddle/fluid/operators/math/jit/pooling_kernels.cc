@@ -1,0 +1,128 @@
+#include "paddle/fluid/operators/math/jit/pooling_kernels.h"
+
+#include <algorithm>
+#include <utility>
+
+#define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/pooling_kernels.cc"
+#include "paddle/fluid/operators/math/jit/targets.h"
+
+#include "paddle/fluid/operators/math/jit/fitting_vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace scull::math::jit::HWY_NAMESPACE {
+namespace {
+
+// So many vectors of windows share the loops over the taps, and hide each other's latency.
+constexpr size_t kTogether = 4;
+constexpr int64_t kPrefetchBytes = 2048;
+
+template <bool kSum, typename V>
+HWY_INLINE V Combine(V total, V x) {
+  if constexpr (kSum) {
+    return hn::Add(total, x);
+  } else {
+    return hn::IfThenElse(hn::Eq(x, x), AtLeast(total, x), x);
+  }
+}
+
+template <int kStep, typename D, typename T>
+HWY_INLINE hn::Vec<D> LoadEvery(D d, const T* from) {
+  if constexpr (kStep == 1) {
+    return hn::LoadU(d, from);
+  } else {
+    hn::Vec<D> even;
+    hn::Vec<D> odd;
+    hn::LoadInterleaved2(d, from, even, odd);
+    return even;
+  }
+}
+
+// Reduces the windows that start at each of `from`. The totals are a pack because SVE has no arrays
+// of vectors.
+template <bool kSum, int kStep, typename T, typename D, size_t... k, typename... V>
+HWY_INLINE void ReduceVectors(const WindowGrid<T>& grid, D d, const T* const* from, T* const* to,
+                              std::index_sequence<k...>, V... totals) {
+  const auto reduce_line = [&](int64_t at, bool first, auto... line) HWY_ATTR {
+    (__builtin_prefetch(from[k] + at + kPrefetchBytes / sizeof(T)), ...);
+    for (int64_t left = grid.inner.count - 1; left > 0; --left) {
+      at += grid.inner.step;
+      ((line = Combine<kSum>(line, LoadEvery<kStep>(d, from[k] + at))), ...);
+    }
+    if (first) {
+      ((totals = line), ...);
+    } else {
+      ((totals = Combine<kSum>(totals, line)), ...);
+    }
+  };
+  for (int64_t i = 0; i < grid.outer.count; ++i) {
+    for (int64_t j = 0; j < grid.middle.count; ++j) {
+      const int64_t at = i * grid.outer.step + j * grid.middle.step;
+      reduce_line(at, (i | j) == 0, LoadEvery<kStep>(d, from[k] + at)...);
+    }
+  }
+  if (kSum && grid.divisor != 1) ((totals = hn::Div(totals, hn::Set(d, grid.divisor))), ...);
+  (hn::StoreU(totals, d, to[k]), ...);
+}
+
+// Walks through the vectors in row-major order. The last group repeats the last one if need be.
+template <bool kSum, int kStep, typename T, typename D>
+HWY_FLATTEN void ReduceGrid(const WindowGrid<T> grid, D d) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int64_t last_column = grid.out.columns - lanes;
+  const T* x = grid.x;
+  T* out = grid.out.data;
+  int64_t column = 0;
+  for (int64_t rows_left = grid.out.rows; rows_left > 0;) {
+    const T* from[kTogether];
+    T* to[kTogether];
+#pragma GCC unroll 4
+    for (size_t k = 0; k < kTogether; ++k) {
+      from[k] = x + column * grid.column_step;
+      to[k] = out + column;
+      if (column < last_column) {
+        column = std::min(column + lanes, last_column);
+      } else if (--rows_left > 0) {
+        column = 0;
+        x += grid.row_step;
+        out += grid.out.stride;
+      }
+    }
+    const auto zero = hn::Zero(d);
+    ReduceVectors<kSum, kStep>(grid, d, from, to, std::make_index_sequence<kTogether>(), zero, zero,
+                               zero, zero);
+  }
+}
+
+template <bool kSum, typename T>
+void Reduce(const WindowGrid<T>& grid) {
+  WithFittingVector<T>(grid.column_step <= 2 ? grid.out.columns : 1, [&](auto d) HWY_ATTR {
+    if constexpr (hn::MaxLanes(decltype(d)()) > 1) {
+      if (grid.column_step == 2) return ReduceGrid<kSum, 2>(grid, d);
+    }
+    ReduceGrid<kSum, 1>(grid, d);
+  });
+}
+
+template <typename T>
+const PoolingKernels<T>& Table() {
+  static constexpr PoolingKernels<T> kKernels = {Reduce<false, T>, Reduce<true, T>};
+  return kKernels;
+}
+
+}  // namespace
+}  // namespace scull::math::jit::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace scull::math::jit {
+
+template <typename T>
+const PoolingKernels<T>& PoolingKernels<T>::For(Isa isa) {
+  return SCULL_CHOOSE_KERNELS(PoolingKernels, Table<T>, isa);
+}
+
+template struct PoolingKernels<float>;
+template struct PoolingKernels<double>;
+
+}  // namespace scull::math::jit
+#endif

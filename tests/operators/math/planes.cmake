@@ -1,0 +1,2 @@
+functor_test(interpolation)
+functor_test(pooling)
