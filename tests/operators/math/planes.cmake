@@ -1,2 +1,5 @@
 functor_test(interpolation)
 functor_test(pooling)
+functor_test(maxouting)
+functor_test(padding)
+functor_test(unpooling)
