@@ -1,25 +1,158 @@
 #include <gmock/gmock.h>
 
-#include "paddle/fluid/inference/model.h"
-#include "tests/framework/io/model_writer.h"
+#include <numeric>
+
 #include "tests/harness/device.h"
+#include "tests/inference/tagger.h"
 
 namespace scull::test {
 namespace {
 
 using testing::ElementsAre;
-
-#ifdef SCULL_TEST_GPU
-constexpr Place kDevice = Place::Gpu();
-#else
-constexpr Place kDevice = Place::Cpu();
-#endif
+using Integers = std::vector<int64_t>;
 
 constexpr int64_t kInt64Code = 3;
 
-Model Load(const ModelWriter& writer) {
-  const TemporaryFolder folder;
-  return Model(writer.Save(folder.path()), {.device = kDevice});
+// 0, 1, 2, ...
+Tensor Ramp(const Shape& shape) {
+  Tensor ramp(DataType::kFloat32, shape);
+  std::iota(ramp.data<float>(), ramp.data<float>() + ramp.numel(), 0.0f);
+  return ramp;
+}
+
+Tensor List(const Integers& numbers) { return TensorOf({std::ssize(numbers)}, numbers); }
+
+// One operator, with a tensor in each input slot and `count` of them in its output slot.
+struct Call {
+  std::string type;
+  TensorMap inputs;
+  ModelWriter::AttributeMap attributes;
+  int count = 1;
+  std::string slot = "Out";
+};
+
+// The outputs as "[2] 0 1; [] 2". With `backward` each is its own seed, and the text is that of the
+// gradient of the input in that slot.
+std::string Apply(const Call& call, const std::string& backward = "") {
+  ModelWriter writer;
+  ModelWriter::SlotMap slots;
+  for (const auto& [slot, tensor] : call.inputs) {
+    writer.Input(slot, tensor.dtype(), tensor.shape(), tensor.lod().levels());
+    slots[slot] = {slot};
+  }
+  std::vector<std::string> names(call.count);
+  for (int i = 0; i < call.count; ++i) names[i] = fmt::format("out{}", i);
+  writer.Op(call.type, slots, {{call.slot, names}}, call.attributes);
+  for (const std::string& name : names) writer.Output(name);
+  TensorMap outputs = Load(writer).Run(call.inputs);
+  if (!backward.empty()) {
+    TensorMap inputs = call.inputs;
+    for (const std::string& name : names) inputs[name + "@GRAD"] = outputs.at(name);
+    outputs = Load(writer, {.device = kDevice, .differentiate = names}).Run(inputs);
+    names = {backward + "@GRAD"};
+  }
+  std::string text;
+  for (const std::string& name : names) {
+    const Tensor& output = outputs.at(name);
+    text += fmt::format("{}{}", text.empty() ? "" : "; ", output.shape());
+    VisitType<float, int64_t>(output.dtype(), [&]<typename T>() {
+      for (const T value : output.values<T>()) text += fmt::format(" {:g}", 1.0 * value);
+    });
+  }
+  return text;
+}
+
+void ExpectRefused(const Call& call, const std::string& words) {
+  ExpectError({words}, [&] { Apply(call); });
+}
+
+TEST(GlueOperators, TakeAxesFromTensors) {
+  const Tensor x = Ramp({1, 2, 1});
+  EXPECT_EQ(Apply({"squeeze", {{"X", x}, {"AxesTensor", List({-1, 1})}}}), "[1, 2] 0 1");
+  EXPECT_EQ(Apply({"unsqueeze", {{"X", x}, {"AxesTensorList", List({-1})}}}), "[1, 2, 1, 1] 0 1");
+  ExpectRefused({"unsqueeze2", {{"X", x}}, {{"axes", Integers{4}}}}, "from -4 to 3, got 4");
+  ExpectRefused({"flatten2", {{"X", x}}, {{"axis", int64_t{4}}}}, "cannot flatten");
+}
+
+TEST(GlueOperators, TransposeAxesOfSizeOne) {
+  const auto call = [](const Integers& axes) {
+    return Call{"transpose", {{"X", Ramp({2, 1, 2})}}, {{"axis", axes}}};
+  };
+  EXPECT_EQ(Apply(call({1, 0, 2})), "[1, 2, 2] 0 1 2 3");
+  EXPECT_EQ(Apply(call({1, 2, 0})), "[1, 2, 2] 0 2 1 3");
+  ExpectRefused(call({0, 1, 1}), "each axis");
+}
+
+TEST(GlueOperators, SliceAsPythonDoes) {
+  const auto call = [](int64_t axis, int64_t start, int64_t end, const Integers& dropped = {}) {
+    return Call{
+        "slice",
+        {{"Input", Ramp({2, 3})}, {"StartsTensor", List({start})}, {"EndsTensor", List({end})}},
+        {{"axes", Integers{axis}}, {"decrease_axis", dropped}}};
+  };
+  EXPECT_EQ(Apply(call(0, 1, INT64_MAX)), "[1, 3] 3 4 5");
+  EXPECT_EQ(Apply(call(1, INT64_MIN, -1)), "[2, 2] 0 1 3 4");
+  EXPECT_EQ(Apply(call(1, 2, 1)), "[2, 0]");
+  EXPECT_EQ(Apply(call(1, 2, 1), "Input"), "[2, 3] 0 0 0 0 0 0");
+  EXPECT_EQ(Apply(call(1, -1, 0, {1})), "[2] 2 5");
+  EXPECT_EQ(Apply(call(1, -1, 0, {1}), "Input"), "[2, 3] 0 0 2 0 0 5");
+  ExpectRefused(call(1, 0, 2, {1}), "cannot drop axis 1");
+}
+
+TEST(GlueOperators, Expand) {
+  const auto call = [](const Integers& shape) {
+    return Call{"expand_v2", {{"X", Ramp({2, 1})}, {"Shape", List(shape)}}};
+  };
+  EXPECT_EQ(Apply(call({2, -1, 2})), "[2, 2, 2] 0 0 1 1 0 0 1 1");
+  EXPECT_EQ(Apply(call({2, -1, 2}), "X"), "[2, 1] 0 4");
+  EXPECT_EQ(Apply(call({1, 2, 1}), "X"), "[2, 1] 0 1");
+  EXPECT_EQ(Apply(call({2, 0}), "X"), "[2, 1] 0 0");
+  ExpectRefused(call({4, 1}), "cannot expand");
+  ExpectRefused(call({-1, 2, 1}), "cannot expand");
+}
+
+TEST(GlueOperators, SplitAndUnstack) {
+  const Tensor x = Ramp({2, 2});
+  const auto split = [&](const Integers& sections) {
+    return Call{
+        "split", {{"X", x}, {"AxisTensor", List({-2})}, {"SectionsTensor", List(sections)}}, {}, 2};
+  };
+  EXPECT_EQ(Apply(split({-1, 0})), "[2, 2] 0 1 2 3; [0, 2]");
+  ExpectRefused(split({-1, -1}), "add up to 2");
+  ExpectRefused(split({2}), "1 sections for 2 outputs");
+  const Call unstack = {"unstack", {{"X", x}}, {{"axis", int64_t{-1}}}, 2, "Y"};
+  EXPECT_EQ(Apply(unstack), "[2] 0 2; [2] 1 3");
+  EXPECT_EQ(Apply(unstack, "X"), "[2, 2] 0 1 2 3");
+  EXPECT_EQ(Apply({"unbind", {{"X", x}}, {}, 2}), "[2] 0 1; [2] 2 3");
+  EXPECT_EQ(Apply({"unbind", {{"X", x}}, {}, 2}, "X"), "[2, 2] 0 1 2 3");
+  ExpectRefused({"unbind", {{"X", x}}, {}, 3}, "into 3 parts");
+}
+
+TEST(GlueOperators, MakeConstants) {
+  const Tensor x = Ramp({3}).WithLod({{0, 1, 3}});
+  const Call like = {"fill_any_like", {{"X", x}, {"ValueTensor", List({7})}}};
+  EXPECT_EQ(Apply(like), "[3] 7 7 7");
+  EXPECT_EQ(Apply(like, "X"), "[3] 0 0 0");
+  EXPECT_EQ(Apply({"fill_constant_batch_size_like", {{"Input", x}}, {{"shape", Integers{-1, 1}}}}),
+            "[2, 1] 0 0");
+  EXPECT_EQ(Apply({"shape", {{"Input", x}}, {{"dtype", kInt64Code}}}), "[1] 3");
+  const auto listed = [](const Integers& shape) {
+    return Call{"assign_value", {}, {{"shape", shape}, {"fp32_values", std::vector{0.5, -2.0}}}};
+  };
+  EXPECT_EQ(Apply(listed({2, 1})), "[2, 1] 0.5 -2");
+  ExpectRefused(listed({3}), "float32[2] to [3]");
+}
+
+TEST(GlueOperators, TransposeAVectorOnlyInTheFirstMatmul) {
+  const TensorMap inputs = {{"X", Ramp({2})}, {"Y", Ramp({2})}};
+  const Call outer = {"matmul", inputs, {{"transpose_X", true}, {"transpose_Y", true}}};
+  EXPECT_EQ(Apply(outer), "[2, 2] 0 0 0 1");
+  EXPECT_EQ(Apply(outer, "Y"), "[2] 0 1");
+  EXPECT_EQ(Apply({"matmul_v2", inputs, {{"trans_x", true}, {"trans_y", true}}}), "[] 1");
+}
+
+TEST(GlueOperators, RefuseDropoutInTraining) {
+  ExpectRefused({"dropout", {{"X", Ramp({2})}}}, "is_test is not set");
 }
 
 TEST(GlueOperators, SteerALoop) {

@@ -1,25 +1,8 @@
-#include "paddle/fluid/framework/io/model_reader.h"
-#include "paddle/fluid/inference/optimize.h"
-#include "paddle/fluid/operators/builtin_operators.h"
 #include "tests/harness/device.h"
-#include "tests/inference/tagger.h"
+#include "tests/inference/optimized.h"
 
 namespace scull::test {
 namespace {
-
-// The operators that are left after the passes, once it is checked that they changed no result.
-std::string Optimized(const ModelWriter& writer, const TensorMap& inputs,
-                      const std::vector<std::string>& disabled = {}) {
-  const TemporaryFolder folder;
-  const std::string path = writer.Save(folder.path());
-  ExpectSame(Model(path, {.disabled_passes = disabled}).Run(inputs),
-             Model(path, {.optimize = false}).Run(inputs), 1e-5);
-  Graph graph = ReadModel(path);
-  Optimize(graph, operators::BuiltinOperators(), disabled);
-  std::string types;
-  for (const Node& node : graph.main.nodes) types += (types.empty() ? "" : " ") + node.type;
-  return types;
-}
 
 std::string OptimizedTagger(const std::string& extra_output,
                             const std::vector<std::string>& disabled = {}) {
@@ -34,7 +17,7 @@ TEST(Passes, FuseEachLayerOfATagger) {
 }
 
 TEST(Passes, CanEachBeSwitchedOff) {
-  EXPECT_TRUE(OptimizedTagger("", {"drop_identity_scale"}).ends_with("crf_decoding scale"));
+  EXPECT_TRUE(OptimizedTagger("", {"drop_identities"}).ends_with("crf_decoding scale"));
   EXPECT_TRUE(OptimizedTagger("", {"fuse_fc"}).starts_with("lookup_table mul elementwise_add gru"));
   EXPECT_TRUE(
       OptimizedTagger("", {"fuse_gru_input"}).starts_with("lookup_table fc gru fc gru concat"));
@@ -54,7 +37,7 @@ TEST(Passes, LeaveASharedBiasAsItWas) {
   writer.Op("elementwise_add", {{"X", {"l1.forward.b"}}, {"Y", {"l1.forward.gru.b"}}},
             {{"Out", {"both"}}});
   writer.Output("both");
-  EXPECT_EQ(Optimized(writer, {{"words", Sentences({3})}}),
+  EXPECT_EQ(Optimized(writer, {{"words", Sentences({3})}}, {"fold_constants"}),
             "lookup_table bidirectional_gru bidirectional_gru fc crf_decoding elementwise_add");
 }
 
@@ -76,6 +59,74 @@ TEST(Passes, FuseOnlyAnAddendThatVariesByColumn) {
   EXPECT_EQ(optimized({3}, 0), "mul elementwise_add scale");
   EXPECT_EQ(optimized({3, 1}, -1), "mul elementwise_add scale");
   EXPECT_EQ(optimized({1, 1, 3}, -1), "mul elementwise_add scale");
+}
+
+TEST(Passes, FuseAMatmulByAParameterWithItsBiasAndRelu) {
+  const auto optimized = [](const std::string& type, const ModelWriter::AttributeMap& attributes,
+                            const Shape& x, int64_t axis = -1, const Shape& bias = {4}) {
+    Random random;
+    ModelWriter writer;
+    writer.Input("x", DataType::kFloat32, x);
+    writer.Parameter("w", RandomTensor(random, {4, 4}));
+    writer.Parameter("b", RandomTensor(random, bias));
+    writer.Variable("p", DataType::kFloat32, x);
+    writer.Op(type, {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"p"}}}, attributes);
+    writer.Op("elementwise_add", {{"X", {"p"}}, {"Y", {"b"}}}, {{"Out", {"y"}}}, {{"axis", axis}});
+    writer.Op("relu", {{"X", {"y"}}}, {{"Out", {"z"}}});
+    writer.Output("z");
+    return Optimized(writer, {{"x", RandomTensor(random, x)}});
+  };
+  EXPECT_EQ(optimized("matmul_v2", {}, {4}), "fc");
+  EXPECT_EQ(optimized("matmul_v2", {{"trans_y", true}}, {2, 3, 4}), "fc");
+  EXPECT_EQ(optimized("matmul", {{"transpose_Y", true}, {"alpha", 0.3}}, {2, 4, 4}, 2), "fc");
+  EXPECT_EQ(optimized("matmul_v2", {}, {2, 4, 4}, -1, {1, 1, 4}), "fc");
+  EXPECT_EQ(optimized("matmul_v2", {}, {2, 4, 4}, 1), "fc elementwise_add relu");
+  EXPECT_EQ(optimized("matmul_v2", {}, {4}, -1, {1, 4}), "fc elementwise_add relu");
+  EXPECT_EQ(optimized("matmul_v2", {{"trans_x", true}}, {4, 4}), "matmul_v2 elementwise_add relu");
+}
+
+TEST(Passes, FoldConstantsUpToASize) {
+  const auto optimized = [](int64_t rows) {
+    Random random;
+    ModelWriter writer;
+    writer.Input("x", DataType::kFloat32, {4});
+    writer.Parameter("w", RandomTensor(random, {2, 2}));
+    writer.Op("transpose2", {{"X", {"w"}}}, {{"Out", {"t"}}, {"XShape", {"unread"}}},
+              {{"axis", std::vector<int64_t>{1, 0}}});
+    writer.Op("flatten", {{"X", {"t"}}}, {{"Out", {"row"}}}, {{"axis", int64_t{0}}});
+    writer.Op("expand_v2", {{"X", {"row"}}}, {{"Out", {"rows"}}},
+              {{"shape", std::vector<int64_t>{rows, -1}}});
+    writer.Op("elementwise_add", {{"X", {"x"}}, {"Y", {"rows"}}}, {{"Out", {"y"}}});
+    writer.Output("y");
+    writer.Output("t");
+    return Optimized(writer, {{"x", RandomTensor(random, {4})}});
+  };
+  EXPECT_EQ(optimized(3), "elementwise_add");
+  EXPECT_EQ(optimized(20000), "expand_v2 elementwise_add");
+}
+
+TEST(Passes, LeaveAConstantThatFailsForTheRunToReport) {
+  ModelWriter writer;
+  writer.Parameter("w", TensorOf<float>({3}, {1, 2, 3}));
+  writer.Op("reshape2", {{"X", {"w"}}}, {{"Out", {"y"}}}, {{"shape", std::vector<int64_t>{2}}});
+  writer.Output("y");
+  ExpectError({"reshape2 (output y)", "cannot reshape"}, [&] { Load(writer).Run({}); });
+}
+
+TEST(Passes, DropIdentitiesAndDeadNodes) {
+  const auto optimized = [](const std::string& mode) {
+    Random random;
+    ModelWriter writer;
+    writer.Input("x", DataType::kFloat32, {3});
+    writer.Op("assign", {{"X", {"x"}}}, {{"Out", {"a"}}});
+    writer.Op("tanh", {{"X", {"a"}}}, {{"Out", {"unread"}}});
+    writer.Op("dropout", {{"X", {"a"}}}, {{"Out", {"y"}}, {"Mask", {"mask"}}},
+              {{"is_test", true}, {"dropout_implementation", mode}});
+    writer.Output("y");
+    return Optimized(writer, {{"x", RandomTensor(random, {3})}});
+  };
+  EXPECT_EQ(optimized("upscale_in_train"), "");
+  EXPECT_EQ(optimized("downgrade_in_infer"), "dropout");
 }
 
 TEST(Passes, FuseALookUpThatOnlyAPoolReads) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "paddle/fluid/framework/io/model_reader.h"
+#include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "tools/cli/command.h"
@@ -103,13 +104,13 @@ void Inspect(const std::string& path) {
 
   Graph graph = ReadModel(path);
   Summary summary = SummariseAsSaved(graph);
-  if (options.optimize) Optimize(graph, registry, options.disabled_passes);
+  if (options.optimize) Optimize(graph, registry, options.disabled_passes, options.device);
   if (FLAGS_dot) return fmt::print("{}", ToDot(graph, registry));
 
   ForEachNode(graph.main, [&](const Node& node) {
     ++summary.fused_operators[node.type];
     if (!registry.Has(node.type)) summary.unsupported.insert(node.source_type);
-    if (options.device.is_gpu() && registry.IsHostOnly(node.type))
+    if (IsOnHost(node) || (options.device.is_gpu() && registry.IsHostOnly(node.type)))
       summary.on_host.insert(node.type);
   });
   if (FLAGS_json) return fmt::print("{}\n", ToText(ToJson(summary)));

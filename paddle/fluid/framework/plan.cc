@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "paddle/fluid/framework/on_host.h"
+
 namespace scull {
 namespace {
 
@@ -32,6 +34,15 @@ Routine BuildMain(const Graph& graph, const Registry& registry, const DeviceCont
   return {{graph, registry, context, {uses.begin(), uses.end()}}, graph.main};
 }
 
+std::set<ValueId> ReadOnHost(const Graph& graph) {
+  std::set<ValueId> values;
+  ForEachNode(graph.main, [&](const Node& node) {
+    if (!IsOnHost(node)) return;
+    for (const auto& slot : node.inputs) values.insert(slot.values.begin(), slot.values.end());
+  });
+  return values;
+}
+
 Variable Blank(ValueKind kind) {
   if (kind == ValueKind::kSelectedRows) return SelectedRows();
   if (kind == ValueKind::kTensorArray) return TensorArray();
@@ -43,11 +54,12 @@ Variable Blank(ValueKind kind) {
 Plan::Plan(const Graph& graph, const Registry& registry, const DeviceContext& context)
     : main_(BuildMain(graph, registry, context)) {
   for (const Value& value : graph.values) initial_values_.push_back(Blank(value.kind));
+  const std::set<ValueId> on_host = ReadOnHost(graph);
   for (const ValueId value : main_.captures()) {
     const Tensor& constant = graph.values[value].constant;
     if (!constant.defined()) continue;
-    initial_values_[value] =
-        constant.place() == context.place() ? constant : constant.CopyTo(context, context.place());
+    const Place place = on_host.contains(value) ? Place::Cpu() : context.place();
+    initial_values_[value] = constant.place() == place ? constant : constant.CopyTo(context, place);
   }
   context.Synchronize();  // other streams will read the weights
 }

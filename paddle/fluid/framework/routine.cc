@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/platform/profiler.h"
 
@@ -16,6 +17,28 @@ void LabelFaults([[maybe_unused]] const DeviceContext& context,
   if (context.place().is_gpu()) static_cast<const GpuContext&>(context).set_fault_label(label);
 #endif
 }
+
+// The operator of a node that on_host.h describes.
+class HostOperator final : public Operator {
+ public:
+  HostOperator(const Registry& registry, const Node& node, OpBuilder& builder)
+      : op_(registry.Create(cpu_, builder)) {
+    for (const auto& slot : node.outputs) {
+      for (const ValueId value : slot.values) outputs_.push_back({value});
+    }
+  }
+
+  void Run(const DeviceContext& context, const Frame& frame) const override {
+    // The frame's arena is on the device.
+    for (const Output output : outputs_) *frame[output] = Tensor(context.host_cache());
+    op_->Run(cpu_, frame);
+  }
+
+ private:
+  const CpuContext cpu_{/*threads=*/1};
+  std::unique_ptr<Operator> op_;
+  std::vector<Output> outputs_;
+};
 
 }  // namespace
 
@@ -40,7 +63,8 @@ Routine::Routine(const BuildScope& scope, const Block& block)
         steps_.emplace_back(Step{nullptr, node.type, Describe(scope.graph, node, scope.used)});
     try {
       OpBuilder builder(scope, node);
-      step.op = scope.registry.Create(scope.context, builder);
+      step.op = IsOnHost(node) ? std::make_unique<HostOperator>(scope.registry, node, builder)
+                               : scope.registry.Create(scope.context, builder);
       for (const ValueId value : builder.Finish()) touch(value, index);
     } catch (const Error& error) {
       RethrowFrom(step, error);

@@ -1,6 +1,7 @@
 cc_library(optimize
-           SRCS optimize.cc passes/rewriter.cc passes/drop_identity_scale.cc passes/fuse_fc.cc
-                passes/fuse_gru_input.cc passes/fuse_bidirectional_gru.cc passes/fuse_lookup_pool.cc
+           SRCS optimize.cc passes/rewriter.cc passes/drop_identities.cc passes/fold_constants.cc
+                passes/fuse_bidirectional_gru.cc passes/fuse_fc.cc passes/fuse_gru_input.cc
+                passes/fuse_lookup_pool.cc passes/shapes_on_host.cc
            DEPS registry)
 cc_library(inference SRCS gradients.cc model.cc DEPS tensor profiler
            PRIVATE_DEPS backward builtin_operators device_context_manager executor model_reader optimize)

@@ -86,7 +86,7 @@ Model::Model(const std::string& path, const ModelOptions& options)
   for (size_t i = 0; i < graph.main.results.size(); ++i) {
     state_->outputs.push_back(InfoOf(graph.values[graph.main.results[i]], graph.output_names[i]));
   }
-  if (options.optimize) Optimize(graph, registry, options.disabled_passes);
+  if (options.optimize) Optimize(graph, registry, options.disabled_passes, options.device);
   state_->plan.emplace(graph, registry, context);
 }
 

@@ -7,17 +7,42 @@
 namespace scull {
 namespace {
 
+using Visitor = void (*)(passes::Rewriter&, Node&);
+
+// A block comes before its bodies, so that they see the parameters that it has gained.
+void VisitBlock(Visitor visit, Graph& graph, Block& block, const Registry& registry) {
+  passes::Rewriter rewriter(graph, block, registry);
+  for (Node& node : block.nodes) {
+    try {
+      visit(rewriter, node);
+    } catch (const Error& error) {
+      Fail(error.code(), "{}, or what feeds it: {}", node.source_type, error.what());
+    }
+  }
+  rewriter.Finish();
+  for (Node& node : block.nodes) {
+    for (Block& body : node.blocks) VisitBlock(visit, graph, body, registry);
+  }
+}
+
+template <Visitor kVisit>
+void EachNode(Graph& graph, const Registry& registry, Place /*device*/) {
+  VisitBlock(kVisit, graph, graph.main, registry);
+}
+
 struct Pass {
   std::string_view name;
-  void (*visit)(passes::Rewriter&, Node&);
+  void (*run)(Graph& graph, const Registry& registry, Place device);
 };
 
 constexpr Pass kPasses[] = {
-    {"drop_identity_scale", passes::DropIdentityScale},
-    {"fuse_fc", passes::FuseFc},
-    {"fuse_gru_input", passes::FuseGruInput},
-    {"fuse_bidirectional_gru", passes::FuseBidirectionalGru},
-    {"fuse_lookup_pool", passes::FuseLookupPool},
+    {"fold_constants", EachNode<passes::FoldConstants>},
+    {"drop_identities", EachNode<passes::DropIdentities>},
+    {"fuse_fc", EachNode<passes::FuseFc>},
+    {"fuse_gru_input", EachNode<passes::FuseGruInput>},
+    {"fuse_bidirectional_gru", EachNode<passes::FuseBidirectionalGru>},
+    {"fuse_lookup_pool", EachNode<passes::FuseLookupPool>},
+    {"shapes_on_host", passes::ShapesOnHost},
 };
 
 void CheckIsPass(std::string_view name) {
@@ -29,28 +54,14 @@ void CheckIsPass(std::string_view name) {
   Fail(ErrorCode::kInvalidArgument, "unknown pass '{}'; the passes are {}", name, known);
 }
 
-void Apply(const Pass& pass, Graph& graph, Block& block, const Registry& registry) {
-  for (Node& node : block.nodes) {
-    for (Block& body : node.blocks) Apply(pass, graph, body, registry);
-  }
-  passes::Rewriter rewriter(graph, block, registry);
-  for (Node& node : block.nodes) {
-    try {
-      pass.visit(rewriter, node);
-    } catch (const Error& error) {
-      Fail(error.code(), "{}, or what feeds it: {}", node.source_type, error.what());
-    }
-  }
-  rewriter.Finish();
-}
-
 }  // namespace
 
-void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled) {
+void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled,
+              Place device) {
   std::for_each(disabled.begin(), disabled.end(), CheckIsPass);
   for (const Pass& pass : kPasses) {
     if (std::find(disabled.begin(), disabled.end(), pass.name) == disabled.end()) {
-      Apply(pass, graph, graph.main, registry);
+      pass.run(graph, registry, device);
     }
   }
 }

@@ -10,7 +10,9 @@
 namespace scull {
 
 // Runs every pass but the `disabled` ones, which are named as their files in passes/ are. Results
-// agree, to rounding, whichever run. A pass makes only operators that `registry` has.
-void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled = {});
+// agree, to rounding, whichever run. A pass makes only operators that `registry` has, and leaves no
+// node that the outputs do not depend on. The graph is then fit only for a plan on `device`.
+void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled = {},
+              Place device = Place::Cpu());
 
 }  // namespace scull

@@ -1,8 +1,90 @@
-// mul by a parameter + elementwise_add of a bias -> fc, which adds the bias in the GEMM's epilogue.
+// mul or matmul by a parameter + elementwise_add of a bias + relu -> fc, which packs the weight
+// once and does the rest in the GEMM's epilogue. The fc takes in one node at a time.
+#include <algorithm>
+#include <optional>
+
 #include "paddle/fluid/inference/passes/rewriter.h"
 
 namespace scull::passes {
 namespace {
+
+// As fc's in_num_col_dims: the input has any rank, and its last axis is the inner one.
+constexpr int64_t kAllButLast = -1;
+
+bool IsFcWeight(const Tensor* weight) {
+  return weight != nullptr && weight->rank() == 2 && IsFloat(weight->dtype()) &&
+         !IsHalf(weight->dtype());
+}
+
+Node Fc(const Node& product, ValueId weight, int64_t row_dims) {
+  Node fc = {.type = "fc",
+             .source_type = product.source_type,
+             .inputs = {{"W", {weight}}},
+             .outputs = product.outputs};
+  fc.inputs.Set("Input", product.inputs["X"]);
+  fc.attributes.Set("in_num_col_dims", row_dims);
+  return fc;
+}
+
+// alpha op(weight).
+Tensor Baked(const Tensor& weight, bool transposed, double alpha) {
+  Tensor baked(weight.dtype(), transposed ? Shape{weight.dim(1), weight.dim(0)} : weight.shape());
+  VisitFloat(weight.dtype(), [&]<typename T>() {
+    const Matrix<const T> from = weight.matrix<T>();
+    const Matrix<T> to = baked.matrix<T>();
+    for (int64_t i = 0; i < to.rows; ++i) {
+      for (int64_t j = 0; j < to.columns; ++j) {
+        to[i][j] = static_cast<T>(alpha * (transposed ? from[j][i] : from[i][j]));
+      }
+    }
+  });
+  return baked;
+}
+
+bool UsesOneDnnExtensions(const Attributes& attributes) {
+  for (const char* name : {"fused_reshape_X", "fused_reshape_Y", "fused_reshape_Out"}) {
+    if (!attributes.Get<std::vector<int64_t>>(name, {}).empty()) return true;
+  }
+  return attributes.Get("head_number", 1) != 1;
+}
+
+void FuseMatmul(Rewriter& rewriter, Node& node) {
+  const Attributes& attributes = node.attributes;
+  const bool is_v1 = node.type == "matmul";
+  ValueId weight = node.inputs.Single("Y");
+  if (!HasOnlyInputs(node, {"X", "Y"}) || !IsFcWeight(rewriter.Constant(weight)) ||
+      attributes.Get(is_v1 ? "transpose_X" : "trans_x", false) ||
+      UsesOneDnnExtensions(attributes)) {
+    return;
+  }
+  const bool transposed = attributes.Get(is_v1 ? "transpose_Y" : "trans_y", false);
+  const double alpha = is_v1 ? attributes.Get("alpha", 1.0) : 1;
+  if (transposed || alpha != 1) {
+    weight =
+        rewriter.AddConstant("fused weight", Baked(*rewriter.Constant(weight), transposed, alpha));
+  }
+  node = Fc(node, weight, kAllButLast);
+}
+
+// The fc with no activation, or the mul as an fc, that makes `value` for one reader only.
+std::optional<Node> LinearProducer(const Rewriter& rewriter, ValueId value) {
+  if (const Node* fc = rewriter.SoleProducer(value, "fc")) {
+    if (fc->attributes.Get<std::string>("activation_type", "").empty()) return *fc;
+  }
+  const Node* mul = rewriter.SoleProducer(value, "mul");
+  if (mul == nullptr || !HasOnlyInputs(*mul, {"X", "Y"}) ||
+      !IsFcWeight(rewriter.Constant(mul->inputs.Single("Y"))) ||
+      mul->attributes.Get("y_num_col_dims", 1) != 1) {
+    return std::nullopt;
+  }
+  return Fc(*mul, mul->inputs.Single("Y"), mul->attributes.Get("x_num_col_dims", 1));
+}
+
+void Absorb(Node fc, Node& next) {
+  fc.source_type += "+" + next.source_type;
+  fc.outputs = next.outputs;
+  next = std::move(fc);
+}
 
 // Whether adding `bias` at `axis` to a product of that rank adds one value to each column.
 bool IsRowVector(const Tensor& bias, int axis, int64_t rank, int64_t columns) {
@@ -10,30 +92,44 @@ bool IsRowVector(const Tensor& bias, int axis, int64_t rank, int64_t columns) {
          bias.numel() == columns && (axis == -1 || axis == rank - bias.rank());
 }
 
+void FuseBias(const Rewriter& rewriter, Node& node) {
+  const ValueId product = node.inputs.Single("X");
+  const Tensor* bias = rewriter.Constant(node.inputs.Single("Y"));
+  if (bias == nullptr || !HasOnlyInputs(node, {"X", "Y"})) return;
+  std::optional<Node> fc = LinearProducer(rewriter, product);
+  if (!fc || !HasOnlyInputs(*fc, {"Input", "W"}) || fc->attributes.Get("padding_weights", false)) {
+    return;
+  }
+  const Tensor* weight = rewriter.Constant(fc->inputs.Single("W"));
+  if (!IsFcWeight(weight) || bias->dtype() != weight->dtype()) return;
+
+  // A vector added to the last axis fits any rank. Other forms hold the fc to the declared one.
+  const int axis = node.attributes.Get("axis", -1);
+  int64_t row_dims = fc->attributes.Get("in_num_col_dims", 1);
+  if (row_dims == kAllButLast && (axis != -1 || bias->rank() != 1)) {
+    row_dims = rewriter.graph().values[product].shape.rank() - 1;
+    if (row_dims < 1) return;
+  }
+  if (!IsRowVector(*bias, axis, std::max<int64_t>(row_dims, 0) + 1, weight->dim(1))) return;
+  fc->attributes.Set("in_num_col_dims", row_dims);
+  fc->inputs.Set("Bias", node.inputs["Y"]);
+  Absorb(*std::move(fc), node);
+}
+
+void FuseRelu(const Rewriter& rewriter, Node& node) {
+  std::optional<Node> fc = LinearProducer(rewriter, node.inputs.Single("X"));
+  if (!fc || !HasOnlyInputs(node, {"X"})) return;
+  fc->attributes.Set("activation_type", std::string("relu"));
+  Absorb(*std::move(fc), node);
+}
+
 }  // namespace
 
 void FuseFc(Rewriter& rewriter, Node& node) {
-  if (node.type != "elementwise_add" || !HasOnlyInputs(node, {"X", "Y"}) || !rewriter.CanRun("fc"))
-    return;
-  const Node* mul = rewriter.SoleProducer(node.inputs.Single("X"), "mul");
-  if (mul == nullptr || !HasOnlyInputs(*mul, {"X", "Y"})) return;
-  const Tensor* weight = rewriter.Constant(mul->inputs.Single("Y"));
-  const Tensor* bias = rewriter.Constant(node.inputs.Single("Y"));
-  if (weight == nullptr || bias == nullptr || bias->dtype() != weight->dtype()) return;
-  const int64_t row_dims = mul->attributes.Get("x_num_col_dims", 1);
-  if (weight->rank() != 2 || mul->attributes.Get("y_num_col_dims", 1) != 1 ||
-      !IsRowVector(*bias, node.attributes.Get("axis", -1), row_dims + 1, weight->dim(1))) {
-    return;
-  }
-
-  Node fc = {.type = "fc",
-             .source_type = mul->source_type + "+" + node.source_type,
-             .outputs = node.outputs};
-  fc.inputs.Set("Input", mul->inputs["X"]);
-  fc.inputs.Set("W", mul->inputs["Y"]);
-  fc.inputs.Set("Bias", node.inputs["Y"]);
-  fc.attributes.Set("in_num_col_dims", row_dims);
-  node = std::move(fc);
+  if (!rewriter.CanRun("fc")) return;
+  if (node.type == "matmul" || node.type == "matmul_v2") return FuseMatmul(rewriter, node);
+  if (node.type == "elementwise_add") return FuseBias(rewriter, node);
+  if (node.type == "relu") FuseRelu(rewriter, node);
 }
 
 }  // namespace scull::passes

@@ -40,14 +40,23 @@ Rewriter::Rewriter(Graph& graph, Block& block, const Registry& registry)
   }
 }
 
+bool Rewriter::IsCarried(ValueId value) const {
+  return std::any_of(block_.nodes.begin(), block_.nodes.end(), [&](const Node& node) {
+    if (node.blocks.empty()) return false;
+    const std::span<const ValueId> carried = node.inputs[kCarriedSlot];
+    return std::find(carried.begin(), carried.end(), value) != carried.end();
+  });
+}
+
 const Node* Rewriter::SoleProducer(ValueId value, std::string_view type) const {
   const Node* node = value != kNoValue ? producers_[value] : nullptr;
   return node != nullptr && node->type == type && UsesOfOutputs(*node, uses_) == 1 ? node : nullptr;
 }
 
 const Tensor* Rewriter::Constant(ValueId value) const {
-  if (value == kNoValue || !graph_.values[value].constant.defined()) return nullptr;
-  return &graph_.values[value].constant;
+  if (value == kNoValue) return nullptr;
+  const Tensor& constant = graph_.values[redirections_[value]].constant;
+  return constant.defined() ? &constant : nullptr;
 }
 
 ValueId Rewriter::AddConstant(std::string name, Tensor elements) {

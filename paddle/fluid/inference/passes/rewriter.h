@@ -14,13 +14,20 @@ class Rewriter {
  public:
   Rewriter(Graph& graph, Block& block, const Registry& registry);
 
+  const Graph& graph() const { return graph_; }
+  const Registry& registry() const { return registry_; }
   bool CanRun(std::string_view type) const { return registry_.Has(type); }
+
+  // Whether anything read `value` when the pass began.
+  bool IsUsed(ValueId value) const { return uses_[value] > 0; }
+  // Whether a node of this block carries it into a body.
+  bool IsCarried(ValueId value) const;
 
   // The node of this block and of that type which makes `value`, if the node that is being visited
   // is the only reader of all that it makes. Otherwise null, also for kNoValue.
   const Node* SoleProducer(ValueId value, std::string_view type) const;
 
-  // A parameter's elements. Null for any other value, and for kNoValue.
+  // A parameter's elements, also through a redirection. Null for any other value, and for kNoValue.
   const Tensor* Constant(ValueId value) const;
   // This invalidates what Constant has returned.
   ValueId AddConstant(std::string name, Tensor elements);
@@ -44,10 +51,13 @@ class Rewriter {
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
 
 // The passes, in the order in which they run. Each is a file of its name.
-void DropIdentityScale(Rewriter& rewriter, Node& node);
+void FoldConstants(Rewriter& rewriter, Node& node);
+void DropIdentities(Rewriter& rewriter, Node& node);
 void FuseFc(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
 void FuseLookupPool(Rewriter& rewriter, Node& node);
+// This one looks across blocks, and adds nodes.
+void ShapesOnHost(Graph& graph, const Registry& registry, Place device);
 
 }  // namespace scull::passes

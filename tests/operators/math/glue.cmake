@@ -1,0 +1,1 @@
+functor_test(strided_copy)
