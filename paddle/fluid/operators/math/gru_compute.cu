@@ -27,7 +27,7 @@ void StepThrough(const GpuContext& context, const GruCell<T>& cell, Offsets offs
   const GruBatch<T> batch = {TakeMatrix<T>(scratch, sequences, padded).Columns(0, size),
                              TakeMatrix<T>(scratch, sequences, padded).Columns(0, size),
                              TakeMatrix<T>(scratch, sequences, 3 * padded)};
-  gpu::LaunchElementwise(context, GruStart<T>, sequences * size, cell, batch, schedule.order());
+  schedule.LoadStates<T>(context, cell.h0, batch.state);
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
     const BatchStep step = schedule[index];
     const Matrix<T> gates = batch.gates.Rows(0, step.active);
@@ -50,20 +50,10 @@ void Forward(const GpuContext& context, const Tensor& input, std::span<const Gru
     padded = std::max(padded, cells[i].candidate_weight.columns);
   }
 
-  const Offsets offsets = input.lod()[0];
-  const std::span<const int64_t> order = SortByLength(offsets, scratch);
-  const int64_t longest = offsets[order[0] + 1] - offsets[order[0]];
-  constexpr int64_t kBytes = sizeof(T);
-  if (!BlocksShouldWalk(context, padded, 3 * padded * padded * kBytes, input.dim(0), longest, 4)) {
-    for (const GruCell<T>& cell : cells) StepThrough(context, cell, offsets, scratch);
-    return;
-  }
-  const bool staged = GruWalkElements<T>(padded, true) * kBytes <= context.max_shared_bytes();
-  const int64_t blocks = std::min<int64_t>(std::ssize(order), 2 * context.multiprocessors());
-  gpu::Launch(context, GruWalk<T>, {blocks, std::ssize(cells)}, kWalkThreads,
-              GruWalkElements<T>(padded, staged) * kBytes, scratch.Upload(cells),
-              input.lod().OnDevice(0, context, scratch), scratch.Upload(order), std::ssize(order),
-              staged);
+  const WalkSize size = {padded, padded + BlockProduct<T>::SumElements(2 * padded),
+                         3 * padded * padded, 4};
+  if (WalkIfFaster<T>(context, GruWalk<T>, cells, input.lod(), size, scratch)) return;
+  for (const GruCell<T>& cell : cells) StepThrough(context, cell, input.lod()[0], scratch);
 }
 
 }  // namespace
@@ -83,21 +73,18 @@ void GruBackward(const GpuContext& context, Offsets offsets, const Tensor& gate_
   const GruBackBatch<T> batch = {TakeMatrix<T>(scratch, sequences, size),
                                  TakeMatrix<T>(scratch, sequences, 3 * size),
                                  TakeMatrix<T>(scratch, sequences, size)};
+  schedule.LoadStates<T>(context, {}, batch.d_state);
   for (int64_t index = schedule.step_count() - 1; index >= 0; --index) {
     const BatchStep step = schedule[index];
     const Matrix<T> d_gates = batch.d_gates.Rows(0, step.active);
-    gpu::LaunchElementwise(context, GruUpdateGrad<T>, step.active * size, tape, batch, step,
-                           schedule[index + 1].active);
+    gpu::LaunchElementwise(context, GruUpdateGrad<T>, step.active * size, tape, batch, step);
     Matmul<T>(context, d_gates.Columns(2 * size, size), candidate_weight.matrix<T>(),
               batch.d_reset_state.Rows(0, step.active), {.transpose_b = true});
     gpu::LaunchElementwise(context, GruResetGrad<T>, step.active * size, tape, batch, step);
     Matmul<T>(context, d_gates.Columns(0, 2 * size), gate_weight.matrix<T>(),
               batch.d_state.Rows(0, step.active), {.transpose_b = true, .accumulate = true});
   }
-  if (tape.d_h0.data != nullptr) {
-    gpu::LaunchElementwise(context, ScatterInitialGrad<T>, sequences * size, batch.d_state,
-                           schedule[0], tape.d_h0);
-  }
+  schedule.StoreStates<T>(context, batch.d_state, tape.d_h0);
 }
 
 template void GruBackward(const GpuContext&, Offsets, const Tensor&, const Tensor&,

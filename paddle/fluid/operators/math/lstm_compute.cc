@@ -67,7 +67,7 @@ void Run(const Context& context, const Tensor& input, const detail::LstmPass& pa
   check.Output("hidden", pass.hidden, dtype, {input.dim(0), width}, like_input);
   check.OptionalOutput("cell", pass.cell, dtype, {input.dim(0), size}, like_input);
   check.OptionalOutput("gates", pass.gates, dtype, {input.dim(0), 4 * size}, like_input);
-  detail::LstmForward(context, input, pass);
+  detail::LstmForward(context, {input, input.lod()}, {&pass, 1});
 }
 
 // The gradients of the parameters, from a tape that has been walked.

@@ -21,7 +21,9 @@ LstmCell<T> CellOf(const GpuContext& context, const Tensor& input, const LstmPas
           MatrixOrNone<T>(pass.c0),
           pass.hidden->matrix<T>(),
           MatrixOrNone<T>(pass.cell),
-          MatrixOrNone<T>(pass.gates)};
+          MatrixOrNone<T>(pass.gates),
+          MatrixOrNone<T>(pass.last_hidden),
+          MatrixOrNone<T>(pass.last_cell)};
 }
 
 template <typename T>
@@ -36,10 +38,8 @@ void StepThrough(const GpuContext& context, const LstmCell<T>& cell, Offsets off
   const LstmBatch<T> batch = {state.Columns(0, width), TakeMatrix<T>(scratch, sequences, cell.size),
                               output.Columns(0, cell.size),
                               TakeMatrix<T>(scratch, sequences, 4 * cell.padded)};
-  gpu::LaunchElementwise(context, LstmStart<T>, sequences * width, cell.h0, schedule.order(),
-                         batch.state);
-  gpu::LaunchElementwise(context, LstmStart<T>, sequences * cell.size, cell.c0, schedule.order(),
-                         batch.cell);
+  schedule.LoadStates<T>(context, cell.h0, batch.state);
+  schedule.LoadStates<T>(context, cell.c0, batch.cell);
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
     const BatchStep step = schedule[index];
     Matmul<T>(context, batch.state.Rows(0, step.active), cell.gate_weight,
@@ -50,36 +50,33 @@ void StepThrough(const GpuContext& context, const LstmCell<T>& cell, Offsets off
               state.Rows(0, step.active));
     gpu::LaunchElementwise(context, LstmProject<T>, step.active * width, cell, batch.state, step);
   }
+  schedule.StoreStates<T>(context, batch.state, cell.last_hidden);
+  schedule.StoreStates<T>(context, batch.cell, cell.last_cell);
 }
 
 template <typename T>
-void Forward(const GpuContext& context, const Tensor& input, const LstmPass& pass) {
+void Forward(const GpuContext& context, const RecurrentInput& input,
+             std::span<const LstmPass> passes) {
   Scratch scratch(context);
-  const LstmCell<T> cell = CellOf<T>(context, input, pass, scratch);
-  const Offsets offsets = input.lod()[0];
-  const std::span<const int64_t> order = SortByLength(offsets, scratch);
-  const int64_t longest = offsets[order[0] + 1] - offsets[order[0]];
-  constexpr int64_t kBytes = sizeof(T);
-  const int64_t weights = cell.gate_weight.rows * cell.gate_weight.columns +
-                          cell.projection_weight.rows * cell.projection_weight.columns;
-  if (!BlocksShouldWalk(context, cell.widest(), weights * kBytes, input.dim(0), longest,
-                        cell.projects ? 4 : 2)) {
-    return StepThrough(context, cell, offsets, scratch);
-  }
-  const int64_t working = cell.widest() + BlockProduct<T>::SumElements(4 * cell.widest());
-  const bool staged = (working + weights) * kBytes <= context.max_shared_bytes();
-  const int64_t blocks = std::min<int64_t>(std::ssize(order), 2 * context.multiprocessors());
-  gpu::Launch(context, LstmWalk<T>, blocks, kWalkThreads,
-              (staged ? working + weights : working) * kBytes, cell,
-              input.lod().OnDevice(0, context, scratch), scratch.Upload(order), std::ssize(order),
-              staged ? working : 0);
+  const std::span<LstmCell<T>> cells = scratch.TakeHost<LstmCell<T>>(std::ssize(passes));
+  for (size_t i = 0; i < passes.size(); ++i)
+    cells[i] = CellOf<T>(context, input.rows, passes[i], scratch);
+
+  const LstmCell<T>& first = cells[0];
+  const WalkSize size = {first.widest(),
+                         first.widest() + BlockProduct<T>::SumElements(4 * first.widest()),
+                         first.gate_weight.rows * first.gate_weight.columns +
+                             first.projection_weight.rows * first.projection_weight.columns,
+                         first.projects ? 4 : 2};
+  if (WalkIfFaster<T>(context, LstmWalk<T>, cells, input.lod, size, scratch)) return;
+  for (const LstmCell<T>& cell : cells) StepThrough(context, cell, input.lod[0], scratch);
 }
 
 }  // namespace
 
-void LstmForward(const GpuContext& context, const Tensor& input, const LstmPass& pass) {
-  if (input.dim(0) == 0) return;
-  VisitFloat(input.dtype(), [&]<typename T>() { Forward<T>(context, input, pass); });
+void LstmForward(const GpuContext& context, const RecurrentInput& input,
+                 std::span<const LstmPass> passes) {
+  VisitFloat(input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>
@@ -94,26 +91,22 @@ void LstmBackward(const GpuContext& context, Offsets offsets, const LstmParamete
       TakeMatrix<T>(scratch, sequences, width), TakeMatrix<T>(scratch, sequences, size),
       TakeMatrix<T>(scratch, sequences, 4 * size),
       tape.projects ? TakeMatrix<T>(scratch, sequences, size) : Matrix<T>()};
+  schedule.LoadStates<T>(context, tape.d_last_hidden, batch.d_state);
+  schedule.LoadStates<T>(context, tape.d_last_cell, batch.d_cell);
   for (int64_t index = schedule.step_count() - 1; index >= 0; --index) {
     const BatchStep step = schedule[index];
-    const int64_t continued = schedule[index + 1].active;
     const Matrix<T> d_state = batch.d_state.Rows(0, step.active);
     if (tape.projects) {
-      gpu::LaunchElementwise(context, LstmProjectGrad<T>, step.active * width, tape, batch, step,
-                             continued);
+      gpu::LaunchElementwise(context, LstmProjectGrad<T>, step.active * width, tape, batch, step);
       Matmul<T>(context, d_state, parameters.projection_weight.matrix<T>(),
                 batch.d_output.Rows(0, step.active), {.transpose_b = true});
     }
-    gpu::LaunchElementwise(context, LstmUpdateGrad<T>, step.active * size, tape, batch, step,
-                           continued);
+    gpu::LaunchElementwise(context, LstmUpdateGrad<T>, step.active * size, tape, batch, step);
     Matmul<T>(context, batch.d_gates.Rows(0, step.active), parameters.weight.matrix<T>(), d_state,
               {.transpose_b = true});
   }
-  // A gradient that is not wanted has no elements, and launches nothing.
-  gpu::LaunchElementwise(context, ScatterInitialGrad<T>, tape.d_h0.rows * width, batch.d_state,
-                         schedule[0], tape.d_h0);
-  gpu::LaunchElementwise(context, ScatterInitialGrad<T>, tape.d_c0.rows * size, batch.d_cell,
-                         schedule[0], tape.d_c0);
+  schedule.StoreStates<T>(context, batch.d_state, tape.d_h0);
+  schedule.StoreStates<T>(context, batch.d_cell, tape.d_c0);
 }
 
 template void LstmBackward(const GpuContext&, Offsets, const LstmParameters&,

@@ -6,6 +6,10 @@
 
 namespace scull::math {
 
+// How the four gates lie side by side, in the input, the weights and `gates`. The value is g's
+// place.
+enum class LstmGateOrder { kGifo = 0, kIfgo = 2, kIfog = 3 };
+
 // With (zg, zi, zf, zo) = input [input_weight] + bias + h weight, each step of each sequence
 // computes
 //
@@ -22,6 +26,7 @@ struct LstmOptions {
   // no gradient on.
   double cell_clip = 0;
   double projection_clip = 0;
+  LstmGateOrder order = LstmGateOrder::kGifo;
 };
 
 // The plain weights of D units with a hidden state of width P, all float32 or all float64. Without

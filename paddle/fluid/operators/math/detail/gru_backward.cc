@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "paddle/fluid/operators/math/detail/band_rows.h"
 #include "paddle/fluid/operators/math/detail/gemm.h"
 #include "paddle/fluid/operators/math/detail/gru_compute.h"
@@ -28,17 +26,13 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
   bands.ForEach([&](int64_t /*pass*/, const Band& band, int64_t walker) {
     const Matrix<T> d_state = memory.Rows(2 * walker * bands.max_size(), band.size);
     const Matrix<T> d_reset_state = memory.Rows((2 * walker + 1) * bands.max_size(), band.size);
-    std::fill_n(d_state.data, band.size * padded, T{0});
+    LoadStates<T>(band, {}, d_state);
 
     int64_t rows[Band::kMaxSize];
     for (int64_t step = band.steps() - 1; step >= 0; --step) {
       const int64_t active = band.Rows(step, tape.options.reverse, rows);
       for (int64_t slot = 0; slot < active; ++slot) {
-        if (const T* h = history.Before(band, slot, step)) {
-          std::copy_n(h, size, tape.previous[rows[slot]]);
-        } else {
-          std::fill_n(tape.previous[rows[slot]], size, T{0});
-        }
+        history.Recall(band, slot, step, tape.previous);
         kernels.update_grad(tape, {rows[slot], d_state[slot], nullptr});
       }
       Gemm<T>(context,
@@ -58,7 +52,7 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
                .a_rows = rows},
               threaded);
     }
-    StoreInitial<T>(band, d_state, tape.d_h0);
+    StoreStates<T>(band, d_state, tape.d_h0);
   });
 }
 

@@ -14,23 +14,16 @@ struct GruBackBatch {
   Matrix<T> d_reset_state;
 };
 
-// Gives the gradients of u and c. The first `continued` sequences have a later step.
+// Gives the gradients of u and c.
 template <typename T>
-__global__ void GruUpdateGrad(GruTape<T> tape, GruBackBatch<T> batch, BatchStep step,
-                              int64_t continued) {
+__global__ void GruUpdateGrad(GruTape<T> tape, GruBackBatch<T> batch, BatchStep step) {
   const int64_t size = tape.hidden.columns;
   for (const int64_t at : gpu::GridStride(step.active * size)) {
     const int64_t slot = at / size, unit = at % size, row = step.rows[slot];
-    T h = 0;
-    if (step.previous_rows != nullptr) {
-      h = tape.hidden[step.previous_rows[slot]][unit];
-    } else if (tape.h0.data != nullptr) {
-      h = tape.h0[step.order[slot]][unit];
-    }
+    const T h = StateBefore(step, tape.h0, tape.hidden, slot, unit);
     const T u = tape.gates[row][unit];
     const T c = tape.gates[row][2 * size + unit];
-    const T d_next =
-        tape.d_hidden[row][unit] + (slot < continued ? batch.d_state[slot][unit] : T{0});
+    const T d_next = tape.d_hidden[row][unit] + batch.d_state[slot][unit];
     const bool origin = tape.options.origin_mode;
     const T d_u = ActivationGrad(tape.options.gate, u, d_next * (origin ? h - c : c - h));
     const T d_c = ActivationGrad(tape.options.candidate, c, d_next * (origin ? 1 - u : u));

@@ -29,7 +29,7 @@ void Walk(const CpuContext& context, const Tensor& input, const GruPass& pass, c
   const Matrix<T> reset_state = {state[band.size], band.size, size, padded};
   const Matrix<T> buffer = {reset_state[band.size], BandProjection<T>::BufferRows(bands),
                             3 * padded, 3 * padded};
-  LoadInitial<T>(band, MatrixOrNone<T>(pass.h0), state);
+  LoadStates<T>(band, MatrixOrNone<T>(pass.h0), state);
 
   const BandProjection<T> projection = {context, input.matrix<T>(), weights.input, weights.bias, 3,
                                         buffer,  threaded};

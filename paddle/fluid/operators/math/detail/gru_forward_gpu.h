@@ -9,10 +9,6 @@ namespace scull::math::detail {
 // A GruPass, and the arithmetic of one unit at one step.
 template <typename T>
 struct GruCell {
-  __device__ T Initial(int64_t sequence, int64_t unit) const {
-    return h0.data != nullptr ? h0[sequence][unit] : T{0};
-  }
-
   // Writes the row's outputs, and returns the new state.
   __device__ T Update(int64_t row, int64_t unit, T h, T u, T r, T candidate_sum) const {
     const T c = Activate(options.candidate, candidate_sum);
@@ -35,30 +31,24 @@ struct GruCell {
   Matrix<T> gates;
 };
 
-// Shared memory holds the vector that is being multiplied, the sums, and if `staged` the weights.
+// Each block walks some of the sequences of pass blockIdx.y. Its shared memory holds the vector
+// that is being multiplied, and the sums.
 template <typename T>
-constexpr int64_t GruWalkElements(int64_t padded, bool staged) {
-  return padded + BlockProduct<T>::SumElements(2 * padded) + (staged ? 3 * padded * padded : 0);
-}
-
-// Each block walks some of the sequences of pass blockIdx.y, longest first.
-template <typename T>
-__global__ void __launch_bounds__(kWalkThreads)
-    GruWalk(const GruCell<T>* cells, const int64_t* offsets, const int64_t* order,
-            int64_t sequences, bool staged) {
+__global__ void __launch_bounds__(kWalkThreads) GruWalk(const GruCell<T>* cells, WalkBatch batch) {
   const GruCell<T>& cell = cells[blockIdx.y];
   const int padded = static_cast<int>(cell.candidate_weight.columns);
   T* const vector = gpu::DynamicShared<T>();
   BlockProduct<T> gates(cell.gate_weight, vector + padded);
   BlockProduct<T> candidate(cell.candidate_weight, vector + padded);
-  if (staged) candidate.Stage(gates.Stage(vector + GruWalkElements<T>(padded, false)));
+  if (batch.staged_at > 0) candidate.Stage(gates.Stage(vector + batch.staged_at));
 
   const int unit = static_cast<int>(threadIdx.x);
   const bool has_unit = unit < cell.hidden.columns;
-  for (int64_t slot = blockIdx.x; slot < sequences; slot += gridDim.x) {
-    const int64_t first = offsets[order[slot]];
-    const int64_t length = offsets[order[slot] + 1] - first;
-    T h = has_unit ? cell.Initial(order[slot], unit) : T{0};
+  for (int64_t slot = blockIdx.x; slot < batch.sequences; slot += gridDim.x) {
+    const int64_t sequence = batch.order[slot];
+    const int64_t first = batch.offsets[sequence];
+    const int64_t length = batch.offsets[sequence + 1] - first;
+    T h = has_unit ? ValueOrZero(cell.h0, sequence, unit) : T{0};
     for (int64_t step = 0; step < length; ++step) {
       const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
       T u = 0, r = 0, c = 0;
@@ -86,14 +76,6 @@ struct GruBatch {
   Matrix<T> reset_state;
   Matrix<T> gates;  // the products with the state; u and r replace theirs
 };
-
-template <typename T>
-__global__ void GruStart(GruCell<T> cell, GruBatch<T> batch, const int64_t* order) {
-  const int64_t size = batch.state.columns;
-  for (const int64_t at : gpu::GridStride(batch.state.rows * size)) {
-    batch.state[at / size][at % size] = cell.Initial(order[at / size], at % size);
-  }
-}
 
 template <typename T>
 __global__ void GruReset(GruCell<T> cell, GruBatch<T> batch, BatchStep step) {

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "paddle/fluid/operators/math/detail/band_rows.h"
 #include "paddle/fluid/operators/math/detail/gemm.h"
 #include "paddle/fluid/operators/math/detail/lstm_compute.h"
@@ -7,19 +5,6 @@
 #include "paddle/fluid/operators/math/jit/lstm_kernels.h"
 
 namespace scull::math::detail {
-namespace {
-
-template <typename T>
-void RecallPrevious(const LstmTape<T>& tape, const T* h, int64_t row) {
-  if (tape.previous.data == nullptr) return;
-  if (h != nullptr) {
-    std::copy_n(h, tape.previous.columns, tape.previous[row]);
-  } else {
-    std::fill_n(tape.previous[row], tape.previous.columns, T{0});
-  }
-}
-
-}  // namespace
 
 template <typename T>
 void LstmBackward(const CpuContext& context, Offsets offsets, const LstmParameters& parameters,
@@ -47,14 +32,14 @@ void LstmBackward(const CpuContext& context, Offsets offsets, const LstmParamete
     const Matrix<T> d_state = d_states.Rows(walker * bands.max_size(), band.size);
     const Matrix<T> d_cell = d_cells.Rows(walker * bands.max_size(), band.size);
     const Matrix<T> d_output = d_outputs.Rows(walker * bands.max_size(), band.size);
-    LoadInitial<T>(band, {}, d_state);
-    LoadInitial<T>(band, {}, d_cell);
+    LoadStates<T>(band, tape.d_last_hidden, d_state);
+    LoadStates<T>(band, tape.d_last_cell, d_cell);
 
     int64_t rows[Band::kMaxSize];
     for (int64_t step = band.steps() - 1; step >= 0; --step) {
       const int64_t active = band.Rows(step, reverse, rows);
       for (int64_t slot = 0; slot < active; ++slot) {
-        RecallPrevious(tape, hidden.Before(band, slot, step), rows[slot]);
+        hidden.Recall(band, slot, step, tape.previous);
         kernels.hidden_grad(tape, rows[slot], d_state[slot]);
       }
       if (tape.projects) {
@@ -72,8 +57,8 @@ void LstmBackward(const CpuContext& context, Offsets offsets, const LstmParamete
                .a_rows = rows},
               threaded);
     }
-    StoreInitial<T>(band, d_state, tape.d_h0);
-    StoreInitial<T>(band, d_cell, tape.d_c0);
+    StoreStates<T>(band, d_state, tape.d_h0);
+    StoreStates<T>(band, d_cell, tape.d_c0);
   });
 }
 

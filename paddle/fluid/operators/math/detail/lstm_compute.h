@@ -1,9 +1,29 @@
 // Internal: each device's part of lstm_compute.
 #pragma once
 
+#include <span>
+
+#include "paddle/fluid/operators/math/detail/recurrent_input.h"
 #include "paddle/fluid/operators/math/lstm_compute.h"
 
 namespace scull::math::detail {
+
+// Where gate g, i, f or o, counted from 0, lies among the four.
+constexpr int GatePlace(LstmGateOrder order, int gate) {
+  const int candidate = static_cast<int>(order);
+  return gate == 0 ? candidate : gate - (gate <= candidate ? 1 : 0);
+}
+
+// The first column of each gate, if each has `size` of them.
+struct GateColumns {
+  constexpr GateColumns(LstmGateOrder order, int64_t size)
+      : g(GatePlace(order, 0) * size),
+        i(GatePlace(order, 1) * size),
+        f(GatePlace(order, 2) * size),
+        o(GatePlace(order, 3) * size) {}
+
+  int64_t g, i, f, o;
+};
 
 // One LSTM over the input.
 struct LstmPass {
@@ -14,10 +34,16 @@ struct LstmPass {
   Tensor* hidden;
   Tensor* cell;
   Tensor* gates;
+  // Optional: each sequence's states at its end.
+  Tensor* last_hidden = nullptr;
+  Tensor* last_cell = nullptr;
 };
 
-void LstmForward(const CpuContext& context, const Tensor& input, const LstmPass& pass);
-void LstmForward(const GpuContext& context, const Tensor& input, const LstmPass& pass);
+// The passes run at the same time. Their weights have the same shapes.
+void LstmForward(const CpuContext& context, const RecurrentInput& input,
+                 std::span<const LstmPass> passes);
+void LstmForward(const GpuContext& context, const RecurrentInput& input,
+                 std::span<const LstmPass> passes);
 
 // pi, pf and po, a padded width apart. Null if there are none.
 template <typename T>
@@ -39,6 +65,8 @@ struct LstmTape {
   Matrix<const T> gates;
   Matrix<const T> d_hidden;
   Matrix<const T> d_cell;
+  Matrix<const T> d_last_hidden;
+  Matrix<const T> d_last_cell;
   // What the walk writes. Only the first is always wanted.
   Matrix<T> d_gates;       // of g, i, f and o before their activations
   Matrix<T> previous;      // h, as each row saw it

@@ -31,8 +31,8 @@ void Walk(const CpuContext& context, const Tensor& input, const LstmPass& pass, 
   const Matrix<T> buffer = {projected[band.size], BandProjection<T>::BufferRows(bands), 4 * padded,
                             4 * padded};
   const Matrix<T> state = projects ? projected : output;
-  LoadInitial<T>(band, MatrixOrNone<T>(pass.h0), state);
-  LoadInitial<T>(band, MatrixOrNone<T>(pass.c0), cell);
+  LoadStates<T>(band, MatrixOrNone<T>(pass.h0), state);
+  LoadStates<T>(band, MatrixOrNone<T>(pass.c0), cell);
 
   const BandProjection<T> feed = {context, input.matrix<T>(), weights.input, weights.bias, 4,
                                   buffer,  threaded};
@@ -60,23 +60,27 @@ void Walk(const CpuContext& context, const Tensor& input, const LstmPass& pass, 
     SaveRows<T>(gates, 4, rows, saved_gates);
   };
   feed.ForEachStep(band, pass.options.reverse, run_step);
+  StoreStates<T>(band, state, MatrixOrNone<T>(pass.last_hidden));
+  StoreStates<T>(band, cell, MatrixOrNone<T>(pass.last_cell));
 }
 
 }  // namespace
 
-void LstmForward(const CpuContext& context, const Tensor& input, const LstmPass& pass) {
-  const PackedLstm& weights = *pass.weights;
+void LstmForward(const CpuContext& context, const RecurrentInput& input,
+                 std::span<const LstmPass> passes) {
+  const PackedLstm& weights = *passes[0].weights;
   const int64_t padded = weights.gates.padded_width();
   const int64_t cost =
-      GemmCost(input.dim(0), 4 * padded, weights.gates.depth() + weights.input.depth()) +
-      GemmCost(input.dim(0), weights.projection.padded_width(), padded);
+      GemmCost(input.steps(), 4 * padded, weights.gates.depth() + weights.input.depth()) +
+      GemmCost(input.steps(), weights.projection.padded_width(), padded);
   Scratch scratch(context);
-  const Bands bands(context, input.lod()[0], 1, cost, scratch);
-  VisitFloat(input.dtype(), [&]<typename T>() {
+  const Bands bands(context, input.lod[0], std::ssize(passes), std::ssize(passes) * cost, scratch,
+                    input.time_major);
+  VisitFloat(input.rows.dtype(), [&]<typename T>() {
     const Matrix<T> memory =
         TakeMatrix<T>(scratch, bands.walkers(), WalkerElements<T>(bands, weights));
-    bands.ForEach([&](int64_t /*pass*/, const Band& band, int64_t walker) {
-      Walk(context, input, pass, bands, band, memory[walker]);
+    bands.ForEach([&](int64_t pass, const Band& band, int64_t walker) {
+      Walk(context, input.rows, passes[pass], bands, band, memory[walker]);
     });
   });
 }

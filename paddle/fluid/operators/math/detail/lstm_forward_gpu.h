@@ -11,16 +11,15 @@ template <typename T>
 struct LstmCell {
   using Sums = gpu::Pack<T, 4>;  // of g, i, f and o
 
-  __device__ static T Initial(Matrix<const T> initial, int64_t sequence, int64_t unit) {
-    return initial.data != nullptr ? initial[sequence][unit] : T{0};
-  }
-
   __device__ static T Clip(T limit, T x) {
     return limit > 0 ? gpu::Min()(gpu::Max()(x, -limit), limit) : x;
   }
 
+  __device__ int place(int gate) const { return GatePlace(options.order, gate); }
+
   __device__ Sums Input(int64_t row, int64_t unit) const {
-    return {{input(row, 0, unit), input(row, 1, unit), input(row, 2, unit), input(row, 3, unit)}};
+    return {{input(row, place(0), unit), input(row, place(1), unit), input(row, place(2), unit),
+             input(row, place(3), unit)}};
   }
 
   // Turns c into c', writes the row's outputs but for a projection, and returns m.
@@ -40,7 +39,7 @@ struct LstmCell {
     if (!projects) hidden[row][unit] = m;
     if (cell.data != nullptr) cell[row][unit] = c;
     if (gates.data != nullptr) {
-      for (int gate = 0; gate < 4; ++gate) gates[row][gate * size + unit] = z[gate];
+      for (int gate = 0; gate < 4; ++gate) gates[row][place(gate) * size + unit] = z[gate];
     }
     return m;
   }
@@ -68,36 +67,39 @@ struct LstmCell {
   Matrix<T> hidden;
   Matrix<T> cell;
   Matrix<T> gates;
+  Matrix<T> last_hidden;
+  Matrix<T> last_cell;
 };
 
-// Each block walks some of the sequences, longest first. Its shared memory holds the vector that is
-// being multiplied, the sums, and from `staged_at`, unless that is 0, the weights. Left to aim
-// at two blocks on a multiprocessor, the compiler would spill registers.
+// Each block walks some of the sequences of pass blockIdx.y. Its shared memory holds the vector
+// that is being multiplied, and the sums. Left to aim at two blocks on a multiprocessor, the
+// compiler would spill registers.
 template <typename T>
 __global__ void __launch_bounds__(kWalkThreads, 1)
-    LstmWalk(LstmCell<T> cell, const int64_t* offsets, const int64_t* order, int64_t sequences,
-             int64_t staged_at) {
+    LstmWalk(const LstmCell<T>* cells, WalkBatch batch) {
+  const LstmCell<T>& cell = cells[blockIdx.y];
   const int padded = static_cast<int>(cell.padded);
   T* const vector = gpu::DynamicShared<T>();
   BlockProduct<T> gates(cell.gate_weight, vector + cell.widest());
   BlockProduct<T> projection(cell.projection_weight, vector + cell.widest());
-  if (staged_at > 0) projection.Stage(gates.Stage(vector + staged_at));
+  if (batch.staged_at > 0) projection.Stage(gates.Stage(vector + batch.staged_at));
 
   const int unit = static_cast<int>(threadIdx.x);
   const bool has_unit = unit < cell.size;
   const bool has_state = unit < cell.hidden.columns;
-  for (int64_t slot = blockIdx.x; slot < sequences; slot += gridDim.x) {
-    const int64_t first = offsets[order[slot]];
-    const int64_t length = offsets[order[slot] + 1] - first;
-    T c = has_unit ? cell.Initial(cell.c0, order[slot], unit) : T{0};
-    if (has_state) vector[unit] = cell.Initial(cell.h0, order[slot], unit);
+  for (int64_t slot = blockIdx.x; slot < batch.sequences; slot += gridDim.x) {
+    const int64_t sequence = batch.order[slot];
+    const int64_t first = batch.offsets[sequence];
+    const int64_t length = batch.offsets[sequence + 1] - first;
+    T c = has_unit ? ValueOrZero(cell.c0, sequence, unit) : T{0};
+    if (has_state) vector[unit] = ValueOrZero(cell.h0, sequence, unit);
     for (int64_t step = 0; step < length; ++step) {
       const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
       typename LstmCell<T>::Sums z{};
       if (has_unit) z = cell.Input(row, unit);  // these loads are in flight during the product
       gates.Multiply(vector);
       if (has_unit) {
-        for (int gate = 0; gate < 4; ++gate) z[gate] += gates[gate * padded + unit];
+        for (int gate = 0; gate < 4; ++gate) z[gate] += gates[cell.place(gate) * padded + unit];
         vector[unit] = cell.Update(row, unit, z, c);
       }
       if (cell.projects) {
@@ -105,6 +107,8 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
         if (has_state) vector[unit] = cell.Project(row, unit, projection[unit]);
       }
     }
+    if (unit < cell.last_hidden.columns) cell.last_hidden[sequence][unit] = vector[unit];
+    if (unit < cell.last_cell.columns) cell.last_cell[sequence][unit] = c;
   }
 }
 
@@ -118,19 +122,12 @@ struct LstmBatch {
 };
 
 template <typename T>
-__global__ void LstmStart(Matrix<const T> initial, const int64_t* order, Matrix<T> state) {
-  for (const int64_t at : gpu::GridStride(state.rows * state.columns)) {
-    const int64_t slot = at / state.columns, unit = at % state.columns;
-    state[slot][unit] = LstmCell<T>::Initial(initial, order[slot], unit);
-  }
-}
-
-template <typename T>
 __global__ void LstmUpdate(LstmCell<T> cell, LstmBatch<T> batch, BatchStep step) {
   for (const int64_t at : gpu::GridStride(step.active * cell.size)) {
     const int64_t slot = at / cell.size, unit = at % cell.size, row = step.rows[slot];
     auto z = cell.Input(row, unit);
-    for (int gate = 0; gate < 4; ++gate) z[gate] += batch.gates[slot][gate * cell.padded + unit];
+    for (int gate = 0; gate < 4; ++gate)
+      z[gate] += batch.gates[slot][cell.place(gate) * cell.padded + unit];
     batch.output[slot][unit] = cell.Update(row, unit, z, batch.cell[slot][unit]);
   }
 }

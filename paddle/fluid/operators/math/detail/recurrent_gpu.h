@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "paddle/fluid/operators/math/detail/activation_gpu.h"
 #include "paddle/fluid/operators/math/detail/batch_schedule.h"
@@ -18,13 +19,52 @@ namespace scull::math::detail {
 // A walking block has a thread for each unit.
 inline constexpr int kWalkThreads = 512;
 
-// Compares the two ways by a rough count of cycles: a multiprocessor reads about 64 bytes of cached
-// weights in one, and a launch takes some 6000.
-inline bool BlocksShouldWalk(const GpuContext& context, int64_t units, int64_t weight_bytes,
-                             int64_t rows, int64_t longest, int launches_per_step) {
-  const int64_t steps_per_block = std::max(longest, rows / context.multiprocessors());
-  return units <= kWalkThreads &&
-         steps_per_block * (weight_bytes / 64) <= longest * launches_per_step * 6000;
+// What a walking block needs. Its shared memory has `working` elements, and then the weights if
+// they fit.
+struct WalkSize {
+  int64_t units;
+  int64_t working;
+  int64_t weights;
+  int launches_per_step;  // of the other way
+};
+
+// The sequences, which the blocks take in turn, longest first.
+struct WalkBatch {
+  const int64_t* offsets;
+  const int64_t* order;
+  int64_t sequences;
+  int64_t staged_at;  // where shared memory holds the weights; 0 if it does not
+};
+
+// Launches `kernel`, with a row of blocks for each cell, unless the other way would be faster. That
+// is judged by a rough count of cycles: a multiprocessor reads about 64 bytes of cached weights in
+// one, and a launch takes some 6000.
+template <typename T, typename Cell>
+bool WalkIfFaster(const GpuContext& context, void (*kernel)(const Cell*, WalkBatch),
+                  std::span<Cell> cells, const Lod& lod, const WalkSize& size, Scratch& scratch) {
+  constexpr int64_t kBytes = sizeof(T);
+  const Offsets offsets = lod[0];
+  const std::span<const int64_t> order = SortByLength(offsets, scratch);
+  if (order.empty()) return true;
+  const int64_t longest = offsets[order[0] + 1] - offsets[order[0]];
+  const int64_t steps_per_block = std::max(longest, offsets.back() / context.multiprocessors());
+  if (size.units > kWalkThreads ||
+      steps_per_block * (size.weights * kBytes / 64) > longest * size.launches_per_step * 6000) {
+    return false;
+  }
+  const bool staged = (size.working + size.weights) * kBytes <= context.max_shared_bytes();
+  const int64_t blocks = std::min<int64_t>(std::ssize(order), 2 * context.multiprocessors());
+  gpu::Launch(context, kernel, {blocks, std::ssize(cells)}, kWalkThreads,
+              (size.working + (staged ? size.weights : 0)) * kBytes, scratch.Upload(cells),
+              {lod.OnDevice(0, context, scratch), scratch.Upload(order), std::ssize(order),
+               staged ? size.working : 0});
+  return true;
+}
+
+// An element of an optional matrix, such as an initial state.
+template <typename T>
+__device__ T ValueOrZero(Matrix<const T> matrix, int64_t row, int64_t column) {
+  return matrix.data != nullptr ? matrix[row][column] : T{0};
 }
 
 // The input's share of each gate: input [weight] + bias.
@@ -127,6 +167,30 @@ struct BatchStep {
   const int64_t* order;
 };
 
+// What a slot's state was before the step, from where it started and the layer's output of it.
+template <typename T>
+__device__ T StateBefore(const BatchStep& step, Matrix<const T> initial, Matrix<const T> outputs,
+                         int64_t slot, int64_t unit) {
+  if (step.previous_rows != nullptr) return outputs[step.previous_rows[slot]][unit];
+  return ValueOrZero(initial, step.order[slot], unit);
+}
+
+template <typename T>
+__global__ void GatherStates(Matrix<const T> initial, const int64_t* order, Matrix<T> sorted) {
+  for (const int64_t at : gpu::GridStride(sorted.rows * sorted.columns)) {
+    const int64_t slot = at / sorted.columns, unit = at % sorted.columns;
+    sorted[slot][unit] = ValueOrZero(initial, order[slot], unit);
+  }
+}
+
+template <typename T>
+__global__ void ScatterStates(Matrix<const T> sorted, const int64_t* order, Matrix<T> out) {
+  for (const int64_t at : gpu::GridStride(out.rows * out.columns)) {
+    const int64_t slot = at / out.columns, unit = at % out.columns;
+    out[order[slot]][unit] = sorted[slot][unit];
+  }
+}
+
 // A BatchSchedule and the copies of its tables on the device.
 class DeviceSchedule {
  public:
@@ -136,10 +200,21 @@ class DeviceSchedule {
         order_(scratch.Upload(host_.order)) {}
 
   int64_t step_count() const { return host_.step_count(); }
-  const int64_t* order() const { return order_; }
   BatchStep operator[](int64_t step) const {
     return {host_.active(step), rows_ + host_.steps[step],
             step > 0 ? rows_ + host_.steps[step - 1] : nullptr, order_};
+  }
+
+  // Starts `sorted`, which has a row for each slot, at 0 or at each sequence's row of `initial`.
+  template <typename T>
+  void LoadStates(const GpuContext& context, Matrix<const T> initial, Matrix<T> sorted) const {
+    gpu::LaunchElementwise(context, GatherStates<T>, sorted.rows * sorted.columns, initial, order_,
+                           sorted);
+  }
+  // The way back. An `out` that is not wanted has no elements, and launches nothing.
+  template <typename T>
+  void StoreStates(const GpuContext& context, Matrix<const T> sorted, Matrix<T> out) const {
+    gpu::LaunchElementwise(context, ScatterStates<T>, out.rows * out.columns, sorted, order_, out);
   }
 
  private:
@@ -147,15 +222,5 @@ class DeviceSchedule {
   const int64_t* rows_;
   const int64_t* order_;
 };
-
-// Puts the gradient of an initial state back into the sequences' own order. Those that are not
-// active at the `first` step are empty, and get 0.
-template <typename T>
-__global__ void ScatterInitialGrad(Matrix<const T> sorted, BatchStep first, Matrix<T> out) {
-  for (const int64_t at : gpu::GridStride(out.rows * out.columns)) {
-    const int64_t slot = at / out.columns, unit = at % out.columns;
-    out[first.order[slot]][unit] = slot < first.active ? sorted[slot][unit] : T{0};
-  }
-}
 
 }  // namespace scull::math::detail

@@ -8,10 +8,11 @@
 namespace scull::math::detail {
 
 Bands::Bands(const CpuContext& context, Offsets offsets, int64_t passes, int64_t cost,
-             Scratch& scratch)
+             Scratch& scratch, bool time_major)
     : context_(context),
       offsets_(offsets),
       order_(SortByLength(offsets, scratch)),
+      time_major_(time_major),
       passes_(passes) {
   const int64_t sequences = std::max<int64_t>(std::ssize(order_), 1);
   const int64_t threads = context.ThreadsFor(cost);
@@ -26,12 +27,13 @@ Bands::Bands(const CpuContext& context, Offsets offsets, int64_t passes, int64_t
 
 Band Bands::Make(int64_t group, int64_t index) const {
   Band band;
+  if (time_major_) band.row_step = std::ssize(order_);
   for (int64_t round = index * max_size_; round < (index + 1) * max_size_; ++round) {
     // Dealing the sorted sequences back and forth evens out the groups' rows.
     const int64_t rank = round * groups_ + (round % 2 == 0 ? group : groups_ - 1 - group);
     if (rank >= std::ssize(order_)) break;
     const int64_t sequence = order_[rank];
-    band.slots[band.size++] = {sequence, offsets_[sequence],
+    band.slots[band.size++] = {sequence, time_major_ ? sequence : offsets_[sequence],
                                offsets_[sequence + 1] - offsets_[sequence]};
   }
   return band;

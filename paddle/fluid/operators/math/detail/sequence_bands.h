@@ -28,7 +28,7 @@ struct Band {
     return std::partition_point(slots, slots + size, running) - slots;
   }
   int64_t Row(int64_t slot, int64_t step, bool reverse) const {
-    return slots[slot].first_row + (reverse ? slots[slot].length - 1 - step : step);
+    return slots[slot].first_row + (reverse ? slots[slot].length - 1 - step : step) * row_step;
   }
   // Writes the row of each slot that is active at `step`, and returns their number.
   int64_t Rows(int64_t step, bool reverse, int64_t* rows) const {
@@ -38,6 +38,7 @@ struct Band {
   }
 
   int64_t size = 0;
+  int64_t row_step = 1;  // between the rows of one sequence
   Slot slots[kMaxSize];
 };
 
@@ -45,8 +46,10 @@ struct Band {
 // core reads only one set of weights, then into groups of about equal rows, then into bands.
 class Bands {
  public:
-  // `cost` is that of all the work, in the unit of CpuOptions::grain.
-  Bands(const CpuContext& context, Offsets offsets, int64_t passes, int64_t cost, Scratch& scratch);
+  // `cost` is that of all the work, in the unit of CpuOptions::grain. For `time_major`, see
+  // RecurrentInput.
+  Bands(const CpuContext& context, Offsets offsets, int64_t passes, int64_t cost, Scratch& scratch,
+        bool time_major = false);
 
   int64_t max_size() const { return max_size_; }
   // How many bands are walked at once, each in memory of its own. If it is one, the other threads
@@ -62,6 +65,7 @@ class Bands {
   const CpuContext& context_;
   Offsets offsets_;
   std::span<const int64_t> order_;
+  bool time_major_;
   int64_t passes_;
   int64_t groups_;
   int64_t bands_per_group_;

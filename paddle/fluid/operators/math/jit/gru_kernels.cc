@@ -3,17 +3,11 @@
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/gru_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
 
-#include "paddle/fluid/operators/math/jit/activation-inl.h"
+#include "paddle/fluid/operators/math/jit/recurrent-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 namespace {
-
-// (1 - t) a + t b, which is exact at both ends.
-template <typename V>
-HWY_INLINE V Blend(V a, V b, V t) {
-  return hn::MulAdd(t, b, hn::NegMulAdd(t, a, a));
-}
 
 template <typename T>
 void Reset(const GruStep<T>& step) {

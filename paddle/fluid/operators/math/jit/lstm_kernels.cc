@@ -3,7 +3,7 @@
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/lstm_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
 
-#include "paddle/fluid/operators/math/jit/activation-inl.h"
+#include "paddle/fluid/operators/math/jit/recurrent-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
@@ -19,49 +19,60 @@ HWY_INLINE Vec<T> ClipGrad(T limit, Vec<T> y, Vec<T> dy) {
   return limit > 0 ? hn::IfThenZeroElse(hn::Ge(hn::Abs(y), Splat<T>(limit)), dy) : dy;
 }
 
-template <typename Access, typename T>
-HWY_INLINE Vec<T> LoadOrZero(Access lanes, const T* row, int64_t at) {
-  return row != nullptr ? lanes.Load(row + at) : Splat<T>(0);
-}
-
 // sum + peepholes[at] * x, if there are peepholes.
 template <typename Access, typename T>
 HWY_INLINE Vec<T> Peep(Access lanes, const T* peepholes, int64_t at, Vec<T> x, Vec<T> sum) {
   return peepholes != nullptr ? hn::MulAdd(lanes.Load(peepholes + at), x, sum) : sum;
 }
 
-// Two loops, so that no activation waits for another within one.
+// Two loops over all rows, so that no activation waits for another within one.
 template <typename T>
-void Update(const LstmStep<T>& step) {
+HWY_INLINE void UpdateWith(const LstmStep<T>& step, Activation gate, Activation candidate,
+                           Activation squash) {
   const Whole<T> lanes;
-  const LstmOptions options = step.options;
-  const T limit = static_cast<T>(options.cell_clip);
+  const T limit = static_cast<T>(step.options.cell_clip);
   const T* const peepholes = step.peepholes;
-  const int64_t size = step.cell.columns;
-  for (int64_t slot = 0; slot < step.gates.rows; ++slot) {
-    T* const gates = step.gates[slot];
-    T* const cell = step.cell[slot];
-    T* const output = step.output[slot];
+  // Copies, because the compiler must assume that a vector's store changes `step`.
+  const Matrix<T> gates = step.gates, cell = step.cell, output = step.output;
+  const int64_t size = cell.columns;
+  const detail::GateColumns at(step.options.order, size);
+  for (int64_t slot = 0; slot < gates.rows; ++slot) {
     for (int64_t j = 0; j < size; j += Lanes<T>()) {
-      const auto c = lanes.Load(cell + j);
-      const auto g = Activate(options.candidate, lanes.Load(gates + j));
-      const auto i =
-          Activate(options.gate, Peep(lanes, peepholes, j, c, lanes.Load(gates + size + j)));
-      const auto f = Activate(
-          options.gate, Peep(lanes, peepholes, size + j, c, lanes.Load(gates + 2 * size + j)));
-      lanes.Store(g, gates + j);
-      lanes.Store(i, gates + size + j);
-      lanes.Store(f, gates + 2 * size + j);
-      lanes.Store(Clip(limit, hn::MulAdd(g, i, hn::Mul(f, c))), cell + j);
-    }
-    for (int64_t j = 0; j < size; j += Lanes<T>()) {
-      const auto c = lanes.Load(cell + j);
-      const auto o = Activate(
-          options.gate, Peep(lanes, peepholes, 2 * size + j, c, lanes.Load(gates + 3 * size + j)));
-      lanes.Store(o, gates + 3 * size + j);
-      lanes.Store(hn::Mul(o, Activate(options.cell, c)), output + j);
+      T* const z = gates[slot] + j;
+      const auto c = lanes.Load(cell[slot] + j);
+      const auto g = Activate(candidate, lanes.Load(z + at.g));
+      const auto i = Activate(gate, Peep(lanes, peepholes, j, c, lanes.Load(z + at.i)));
+      const auto f = Activate(gate, Peep(lanes, peepholes, size + j, c, lanes.Load(z + at.f)));
+      lanes.Store(g, z + at.g);
+      lanes.Store(i, z + at.i);
+      lanes.Store(f, z + at.f);
+      lanes.Store(Clip(limit, hn::MulAdd(g, i, hn::Mul(f, c))), cell[slot] + j);
     }
   }
+  for (int64_t slot = 0; slot < gates.rows; ++slot) {
+    for (int64_t j = 0; j < size; j += Lanes<T>()) {
+      T* const z = gates[slot] + j;
+      const auto c = lanes.Load(cell[slot] + j);
+      const auto o = Activate(gate, Peep(lanes, peepholes, 2 * size + j, c, lanes.Load(z + at.o)));
+      lanes.Store(o, z + at.o);
+      lanes.Store(hn::Mul(o, Activate(squash, c)), output[slot] + j);
+    }
+  }
+}
+
+// In a small layer this takes as long as the products. With the usual activations known, the loops
+// have no switch and keep their constants in registers.
+template <typename T>
+void Update(const LstmStep<T>& step) {
+  using enum Activation;
+  const LstmOptions& options = step.options;
+  if constexpr (sizeof(T) == 4) {
+    if (options.candidate == kTanh && options.cell == kTanh) {
+      if (options.gate == kSigmoid) return UpdateWith(step, kSigmoid, kTanh, kTanh);
+      if (options.gate == kClampedSigmoid) return UpdateWith(step, kClampedSigmoid, kTanh, kTanh);
+    }
+  }
+  UpdateWith(step, options.gate, options.candidate, options.cell);
 }
 
 template <typename T>
@@ -95,11 +106,12 @@ void UpdateGrad(const detail::LstmTape<T>& tape, const LstmBackStep<T>& step) {
   const int64_t size = tape.cell.columns;
   const T* const gates = tape.gates[step.row];
   T* const d_gates = tape.d_gates[step.row];
+  const detail::GateColumns at(options.order, size);
   T* const d_peepholes = tape.d_peepholes[step.row];
   ForEachVector<T>(size, [&](int64_t j, auto lanes) HWY_ATTR {
     const auto next = lanes.Load(tape.cell[step.row] + j);
     const auto activated = Activate(options.cell, next);
-    const auto o = lanes.Load(gates + 3 * size + j);
+    const auto o = lanes.Load(gates + at.o + j);
     const auto d_m = lanes.Load(step.d_output + j);
     const auto d_o = ActivationGrad(options.gate, o, hn::Mul(d_m, activated));
     auto d_next = hn::Add(lanes.Load(step.d_cell + j), LoadOrZero(lanes, tape.d_cell[step.row], j));
@@ -107,17 +119,17 @@ void UpdateGrad(const detail::LstmTape<T>& tape, const LstmBackStep<T>& step) {
     d_next = ClipGrad(limit, next, Peep(lanes, tape.peepholes, 2 * size + j, d_o, d_next));
 
     const auto c = LoadOrZero(lanes, step.previous_cell, j);
-    const auto g = lanes.Load(gates + j);
-    const auto i = lanes.Load(gates + size + j);
-    const auto f = lanes.Load(gates + 2 * size + j);
+    const auto g = lanes.Load(gates + at.g + j);
+    const auto i = lanes.Load(gates + at.i + j);
+    const auto f = lanes.Load(gates + at.f + j);
     const auto d_i = ActivationGrad(options.gate, i, hn::Mul(d_next, g));
     const auto d_f = ActivationGrad(options.gate, f, hn::Mul(d_next, c));
     const auto d_c = Peep(lanes, tape.peepholes, j, d_i, hn::Mul(d_next, f));
     lanes.Store(Peep(lanes, tape.peepholes, size + j, d_f, d_c), step.d_cell + j);
-    lanes.Store(ActivationGrad(options.candidate, g, hn::Mul(d_next, i)), d_gates + j);
-    lanes.Store(d_i, d_gates + size + j);
-    lanes.Store(d_f, d_gates + 2 * size + j);
-    lanes.Store(d_o, d_gates + 3 * size + j);
+    lanes.Store(ActivationGrad(options.candidate, g, hn::Mul(d_next, i)), d_gates + at.g + j);
+    lanes.Store(d_i, d_gates + at.i + j);
+    lanes.Store(d_f, d_gates + at.f + j);
+    lanes.Store(d_o, d_gates + at.o + j);
     if (d_peepholes != nullptr) {
       lanes.Store(hn::Mul(d_i, c), d_peepholes + j);
       lanes.Store(hn::Mul(d_f, c), d_peepholes + size + j);
