@@ -2,6 +2,7 @@
 
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/lstm_compute.h"
+#include "paddle/fluid/operators/math/lstm_unit.h"
 #include "paddle/fluid/operators/recurrent_slots.h"
 
 namespace scull::operators {
@@ -160,6 +161,64 @@ class LstmGradOp {
   OptionalOutput d_c0_;
 };
 
+math::LstmUnitOptions UnitOptionsOf(const OpBuilder& op) {
+  return {.step = {.order = math::LstmGateOrder::kIfog},
+          .forget_bias = op.attributes().Get("forget_bias", 0.0)};
+}
+
+template <typename Context>
+class LstmUnitOp {
+ public:
+  LstmUnitOp(const Context& /*context*/, OpBuilder& op)
+      : unit_(UnitOptionsOf(op)),
+        x_(op.In("X")),
+        c0_(op.In("C_prev")),
+        hidden_(op.Out("H")),
+        cell_(op.Out("C")),
+        gates_(op.OptionalOut("SavedGates")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    unit_(context, frame[x_], frame[c0_], frame[hidden_], frame[cell_], frame[gates_]);
+  }
+
+ private:
+  math::LstmUnitFunctor<Context> unit_;
+  Input x_;
+  Input c0_;
+  Output hidden_;
+  Output cell_;
+  OptionalOutput gates_;
+};
+
+template <typename Context>
+class LstmUnitGradOp {
+ public:
+  LstmUnitGradOp(const Context& /*context*/, OpBuilder& op)
+      : gradient_(UnitOptionsOf(op)),
+        c0_(op.In("C_prev")),
+        cell_(op.In("C")),
+        gates_(op.In("SavedGates")),
+        d_hidden_(op.In("H@GRAD")),
+        d_cell_(op.In("C@GRAD")),
+        d_x_(op.OptionalOut("X@GRAD")),
+        d_c0_(op.OptionalOut("C_prev@GRAD")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    gradient_(context, frame[c0_], frame[cell_], frame[gates_], frame[d_hidden_], frame[d_cell_],
+              frame[d_x_], frame[d_c0_]);
+  }
+
+ private:
+  math::LstmUnitGradFunctor<Context> gradient_;
+  Input c0_;
+  Input cell_;
+  Input gates_;
+  Input d_hidden_;
+  Input d_cell_;
+  OptionalOutput d_x_;
+  OptionalOutput d_c0_;
+};
+
 }  // namespace
 
 void RegisterLstmOp(Registry& registry) {
@@ -171,6 +230,9 @@ void RegisterLstmOp(Registry& registry) {
                                             .from = {hidden, "Cell"},
                                             .keeps = {hidden, "Cell", "SavedGates"}});
   }
+  registry.Add<LstmUnitOp>("lstm_unit");
+  registry.AddGradient<LstmUnitGradOp>(
+      "lstm_unit", {.of = {"X", "C_prev"}, .from = {"H", "C"}, .keeps = {"C", "SavedGates"}});
 }
 
 }  // namespace scull::operators

@@ -1,0 +1,2 @@
+functor_benchmark(lstm_unit)
+functor_benchmark(rnn)

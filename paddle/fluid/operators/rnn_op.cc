@@ -1,0 +1,164 @@
+#include <mutex>
+#include <optional>
+
+#include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/math/rnn.h"
+
+namespace scull::operators {
+namespace {
+
+using math::RnnCell;
+
+RnnCell ParseMode(const std::string& mode) {
+  if (mode == "LSTM") return RnnCell::kLstm;
+  if (mode == "GRU") return RnnCell::kGru;
+  if (mode == "RNN_TANH") return RnnCell::kTanh;
+  SCULL_ENFORCE(mode == "RNN_RELU", "mode must be LSTM, GRU, RNN_TANH or RNN_RELU, got '{}'", mode);
+  return RnnCell::kRelu;
+}
+
+// Null past the end of the slot: one of states has h, and only for the LSTM then c.
+const Tensor* TensorAt(const Frame& frame, const std::vector<Input>& slot, size_t index) {
+  return index < slot.size() ? &frame[slot[index]] : nullptr;
+}
+
+Tensor* TensorAt(const Frame& frame, const std::vector<Output>& slot, size_t index) {
+  return index < slot.size() ? frame[slot[index]] : nullptr;
+}
+
+// A WeightList has all pairs of weights, and then all pairs of biases.
+template <typename Pointee, typename Handle>
+std::span<const math::RnnTensors<Pointee>> Regroup(const Frame& frame,
+                                                   const std::vector<Handle>& list,
+                                                   Scratch& scratch) {
+  const auto passes = scratch.TakeHost<math::RnnTensors<Pointee>>(std::ssize(list) / 4);
+  const size_t biases = list.size() / 2;
+  for (size_t i = 0; i < passes.size(); ++i) {
+    passes[i] = {TensorAt(frame, list, 2 * i), TensorAt(frame, list, 2 * i + 1),
+                 TensorAt(frame, list, biases + 2 * i), TensorAt(frame, list, biases + 2 * i + 1)};
+  }
+  return passes;
+}
+
+// What the operator and its gradient both read. The sizes come from the weights.
+struct Form {
+  explicit Form(OpBuilder& op)
+      : options{ParseMode(op.attributes().Get<std::string>("mode", "LSTM")),
+                op.attributes().Get("is_bidirec", false)},
+        x(op.In("Input")),
+        lengths(op.OptionalIn("SequenceLength")),
+        initial(op.Ins("PreState")),
+        weights(op.Ins("WeightList")) {
+    const Attributes& attributes = op.attributes();
+    const int64_t layers = attributes.Get("num_layers", 1);
+    const int64_t count = layers * (options.bidirectional ? 8 : 4);
+    SCULL_ENFORCE(layers > 0, "num_layers must be positive, got {}", layers);
+    SCULL_ENFORCE(std::ssize(weights) == count, "WeightList must name {} variables, got {}", count,
+                  weights.size());
+    const size_t states = options.cell == RnnCell::kLstm ? 2 : 1;
+    SCULL_ENFORCE(initial.size() == states, "PreState must name {} variable(s), got {}", states,
+                  initial.size());
+    if (layers > 1 && attributes.Get("dropout_prob", 0.0) != 0 &&
+        !attributes.Get("is_test", false)) {
+      Fail(ErrorCode::kUnsupported,
+           "dropout between layers is not supported unless is_test is set");
+    }
+  }
+
+  math::RnnInputs Inputs(const Frame& frame) const {
+    SCULL_ENFORCE(frame[x].rank() == 3, "Input must have rank 3, got {}", frame[x]);
+    return {frame[x], frame[lengths], TensorAt(frame, initial, 0), TensorAt(frame, initial, 1)};
+  }
+
+  math::RnnOptions options;
+  Input x;
+  OptionalInput lengths;
+  std::vector<Input> initial;
+  std::vector<Input> weights;
+};
+
+template <typename Context>
+class RnnOp {
+ public:
+  RnnOp(const Context& /*context*/, OpBuilder& op)
+      : form_(op),
+        constant_(op.AllConstant({"WeightList"})),
+        y_(op.Out("Out")),
+        last_(op.Outs("State")),
+        saved_(op.OptionalOut("Saved")) {
+    SCULL_ENFORCE(last_.size() <= form_.initial.size(),
+                  "State must not name more variables than PreState");
+  }
+
+  void Run(const Context& context, const Frame& frame) const {
+    const auto run = [&](const auto& weights) {
+      math::RnnFunctor<Context>(form_.options)(
+          context, form_.Inputs(frame), weights,
+          {frame[y_], TensorAt(frame, last_, 0), TensorAt(frame, last_, 1)}, frame[saved_]);
+    };
+    if (constant_) return run(Packed(context, frame));
+    Scratch scratch(context);
+    run(Regroup<const Tensor>(frame, form_.weights, scratch));
+  }
+
+ private:
+  // The first run packs, because OpBuilder gives no list of constants.
+  const math::RnnWeights& Packed(const Context& context, const Frame& frame) const {
+    const std::lock_guard lock(mutex_);
+    if (!packed_) {
+      Scratch scratch(context);
+      packed_.emplace(context, form_.options, Regroup<const Tensor>(frame, form_.weights, scratch));
+    }
+    return *packed_;
+  }
+
+  Form form_;
+  bool constant_;
+  Output y_;
+  std::vector<Output> last_;
+  OptionalOutput saved_;
+  mutable std::mutex mutex_;
+  mutable std::optional<math::RnnWeights> packed_;
+};
+
+template <typename Context>
+class RnnGradOp {
+ public:
+  RnnGradOp(const Context& /*context*/, OpBuilder& op)
+      : form_(op),
+        saved_(op.In("Saved")),
+        d_y_(op.In("Out@GRAD")),
+        d_last_(op.Ins("State@GRAD")),
+        d_x_(op.OptionalOut("Input@GRAD")),
+        d_initial_(op.Outs("PreState@GRAD")),
+        d_weights_(op.Outs("WeightList@GRAD")) {}
+
+  void Run(const Context& context, const Frame& frame) const {
+    Scratch scratch(context);
+    math::RnnGradFunctor<Context>(form_.options)(
+        context, form_.Inputs(frame), Regroup<const Tensor>(frame, form_.weights, scratch),
+        frame[saved_], {&frame[d_y_], TensorAt(frame, d_last_, 0), TensorAt(frame, d_last_, 1)},
+        {frame[d_x_], TensorAt(frame, d_initial_, 0), TensorAt(frame, d_initial_, 1),
+         Regroup<Tensor>(frame, d_weights_, scratch)});
+  }
+
+ private:
+  Form form_;
+  Input saved_;
+  Input d_y_;
+  std::vector<Input> d_last_;
+  OptionalOutput d_x_;
+  std::vector<Output> d_initial_;
+  std::vector<Output> d_weights_;
+};
+
+}  // namespace
+
+void RegisterRnnOp(Registry& registry) {
+  registry.Add<RnnOp>("rnn");
+  registry.AddGradient<RnnGradOp>(
+      "rnn",
+      {.of = {"Input", "PreState", "WeightList"}, .from = {"Out", "State"}, .keeps = {"Saved"}});
+}
+
+}  // namespace scull::operators

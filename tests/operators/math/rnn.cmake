@@ -1,0 +1,2 @@
+functor_test(lstm_unit)
+functor_test(rnn)
