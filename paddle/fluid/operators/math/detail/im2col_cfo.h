@@ -8,7 +8,7 @@
 
 #include "paddle/fluid/operators/math/detail/im2col.h"
 #include "paddle/fluid/operators/math/detail/parallel_runs.h"
-#include "paddle/fluid/operators/math/jit/im2col_kernels.h"
+#include "paddle/fluid/operators/math/detail/tap_block.h"
 
 namespace scull::math::detail {
 
@@ -32,72 +32,20 @@ void ForEachBand(const CpuContext& context, const WindowGeometry& geometry, int 
   ParallelForRuns(context, geometry.images * bands, geometry.channels, cost, run);
 }
 
-// The windows in which a tap reads the image, and not its padding.
-struct TapBlock {
-  bool empty() const { return down.size() == 0 || across.size() == 0; }
-
-  IndexRange down;
-  IndexRange across;
-  int64_t first_pixel;   // in elements from the channel's start
-  int64_t first_window;  // the same in the columns
-  jit::WindowLines lines;
-};
-
-// Calls `body(tap, block)` for each tap, with those of the windows in `window_lines` that read one
-// of `pixel_lines`.
-template <typename Body>
-void ForEachTapBlock(const WindowGeometry& geometry, IndexRange window_lines,
-                     IndexRange pixel_lines, const Body& body) {
-  const WindowAxis& y = geometry.y;
-  const WindowAxis& x = geometry.x;
-  for (int tap_y = 0, tap = 0; tap_y < y.kernel; ++tap_y) {
-    TapBlock block = {.down = y.WindowsReading(pixel_lines, tap_y, window_lines)};
-    for (int tap_x = 0; tap_x < x.kernel; ++tap_x, ++tap) {
-      block.across = x.WindowsReading({0, x.size}, tap_x, {0, x.windows});
-      if (!block.empty()) {
-        block.first_pixel =
-            y.Pixel(block.down.begin, tap_y) * y.step + x.Pixel(block.across.begin, tap_x) * x.step;
-        block.first_window = int64_t{tap} * geometry.most_windows +
-                             int64_t{block.down.begin} * x.windows + block.across.begin;
-        block.lines = {block.down.size(), block.across.size(), x.windows, y.stride * y.step,
-                       x.stride * x.step};
-      }
-      body(tap, block);
-    }
-  }
-}
-
-// Zeroes the lines of `band` in one tap's plane of windows, but for `block`.
-template <typename T>
-void ZeroAround(const TapBlock& block, IndexRange band, Matrix<T> plane) {
-  if (block.empty()) return std::fill(plane[band.begin], plane[band.end], T{});
-  std::fill(plane[band.begin], plane[block.down.begin], T{});
-  std::fill(plane[block.down.end], plane[band.end], T{});
-  // The margins are narrow, so they go column by column.
-  for (const IndexRange margin : {IndexRange{0, block.across.begin},
-                                  IndexRange{block.across.end, static_cast<int>(plane.columns)}}) {
-    for (int column = margin.begin; column < margin.end; ++column) {
-      for (int line = block.down.begin; line < block.down.end; ++line) plane[line][column] = 0;
-    }
-  }
-}
-
 template <typename T>
 void ImagesToCfo(const CpuContext& context, const WindowGeometry& geometry, const T* images,
                  T* columns) {
   const auto& kernels = jit::Get<jit::Im2ColKernels<T>>(context);
   const WindowAxis& y = geometry.y;
-  const int64_t width = geometry.x.windows;
+  const int width = geometry.x.windows;
   const int64_t channel_size = int64_t{geometry.taps()} * geometry.most_windows;
   const auto copy = [&](int64_t image, IndexRange band, IndexRange channels) {
     for (int channel = channels.begin; channel < channels.end; ++channel) {
       const int64_t from = image * geometry.image_size() + channel * geometry.channel_step;
       T* to = columns + (image * geometry.channels + channel) * channel_size;
-      ForEachTapBlock(geometry, band, {0, y.size}, [&](int64_t tap, const TapBlock& block) {
-        if (!block.empty()) {
-          kernels.read(block.lines, images + from + block.first_pixel, to + block.first_window);
-        }
-        ZeroAround<T>(block, band, {to + tap * geometry.most_windows, y.windows, width, width});
+      ForEachTapBlock(y, geometry.x, band, {0, y.size}, [&](int tap, const TapBlock& block) {
+        ReadTapBlock(kernels, block, {band.begin * width, band.end * width}, images + from,
+                     to + tap * geometry.most_windows);
       });
     }
   };
@@ -117,9 +65,10 @@ void CfoToImages(const CpuContext& context, const WindowGeometry& geometry, cons
       const T* from = columns + (image * geometry.channels + channel) * channel_size;
       T* to = images + image * geometry.image_size() + channel * geometry.channel_step;
       kernels.zero(to + band.begin * y.step, int64_t{band.size()} * x.size, x.step);
-      ForEachTapBlock(geometry, {0, y.windows}, band, [&](int /*tap*/, const TapBlock& block) {
+      ForEachTapBlock(y, x, {0, y.windows}, band, [&](int tap, const TapBlock& block) {
         if (block.empty()) return;
-        kernels.add(block.lines, from + block.first_window, to + block.first_pixel);
+        kernels.add(block.lines, from + tap * geometry.most_windows + block.first_window,
+                    to + block.first_pixel);
       });
     }
   };

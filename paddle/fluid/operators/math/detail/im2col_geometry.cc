@@ -20,15 +20,14 @@ int Count(const char* functor, const char* name, int64_t value, int least = 0) {
 // The options of one axis.
 class Slide {
  public:
-  Slide(const char* functor, const Im2ColOptions& options, int64_t Im2ColOptions::Pair::*axis,
-        int64_t before, int64_t after)
+  Slide(const char* functor, int64_t kernel, const WindowSlide& slide, int64_t divisor = 1)
       : functor_(functor),
-        kernel_(Count(functor, "a kernel size", options.kernel.*axis, 1)),
-        stride_(Count(functor, "a stride", options.stride.*axis, 1)),
-        dilation_(Count(functor, "a dilation", options.dilation.*axis, 1)),
-        divisor_(Count(functor, "a size divisor", options.size_divisor.*axis, 1)),
-        before_(Count(functor, "a padding", before)),
-        after_(Count(functor, "a padding", after)),
+        kernel_(Count(functor, "a kernel size", kernel, 1)),
+        stride_(Count(functor, "a stride", slide.stride, 1)),
+        dilation_(Count(functor, "a dilation", slide.dilation, 1)),
+        divisor_(Count(functor, "a size divisor", divisor, 1)),
+        before_(Count(functor, "a padding", slide.before)),
+        after_(Count(functor, "a padding", slide.after, -std::numeric_limits<int>::max())),
         reach_(Count(functor, "a dilated kernel size", int64_t{dilation_} * (kernel_ - 1) + 1)) {}
 
   WindowAxis Over(int size, int64_t step) const {
@@ -39,6 +38,10 @@ class Slide {
     SCULL_ENFORCE(size >= 0 && size < 0x1p31, "{}: sizes must be from 0 to 2^31 - 1, got {}",
                   functor_, size);
     return Windows(CeilDiv(static_cast<int64_t>(size), divisor_));
+  }
+
+  int64_t SizeUnder(int windows) const {
+    return int64_t{windows - 1} * stride_ + reach_ - before_ - after_;
   }
 
   int reach() const { return reach_; }
@@ -70,8 +73,14 @@ WindowGeometry PlaceWindows(const DeviceContext& context, const char* functor,
                             Scratch& scratch) {
   SCULL_ENFORCE(images.rank() == 4, "{}: the images must have rank 4, got {}", functor, images);
   const Im2ColOptions::Padding& padding = options.padding;
-  const Slide down(functor, options, &Im2ColOptions::Pair::height, padding.top, padding.bottom);
-  const Slide across(functor, options, &Im2ColOptions::Pair::width, padding.left, padding.right);
+  const auto slide = [&](int64_t Im2ColOptions::Pair::*axis, int64_t before, int64_t after) {
+    return Slide(
+        functor, options.kernel.*axis,
+        {options.stride.*axis, options.dilation.*axis, before, Count(functor, "a padding", after)},
+        options.size_divisor.*axis);
+  };
+  const Slide down = slide(&Im2ColOptions::Pair::height, padding.top, padding.bottom);
+  const Slide across = slide(&Im2ColOptions::Pair::width, padding.left, padding.right);
 
   const bool planar = options.layout == ImageLayout::kNchw;
   const int channels = Count(functor, "the number of channels", images[planar ? 1 : 3]);
@@ -111,6 +120,41 @@ WindowGeometry PlaceWindows(const DeviceContext& context, const char* functor,
   });
   geometry.grids = grids.data();
   return geometry;
+}
+
+VolumeWindows PlaceVolumeWindows(const char* functor, const Shape& kernel,
+                                 std::span<const WindowSlide> slides, ImageLayout layout,
+                                 const Shape& images) {
+  const bool last = layout == ImageLayout::kNhwc;
+  constexpr WindowAxis kFlat = {1, 1, 1, 1, 0, 1, 0};
+  VolumeWindows placed = {
+      .images = Count(functor, "the number of images", images[0]),
+      .channels = Count(functor, "the number of channels", last ? images.back() : images[1]),
+      .channels_last = last,
+      .z = kFlat};
+  WindowAxis* const inside_out[] = {&placed.x, &placed.y, &placed.z};
+  int64_t pixels = 1;
+  int64_t windows = 1;
+  int64_t taps = 1;
+  for (int axis = kernel.rank() - 1; axis >= 0; --axis) {
+    const Slide slide(functor, kernel[axis], slides[axis]);
+    const int size = Count(functor, "a side", images[axis + (last ? 1 : 2)]);
+    const WindowAxis along = slide.Over(size, pixels * (last ? placed.channels : 1));
+    SCULL_ENFORCE(along.windows > 0, "{}: a window of {} must fit in a padded side, got {} in {}",
+                  functor, slide.reach(), size + slides[axis].before + slides[axis].after, images);
+    *inside_out[kernel.rank() - 1 - axis] = along;
+    pixels = Count(functor, "an image's number of pixels", pixels * size);
+    windows = WindowsIn(functor, windows, along.windows);
+    taps = Count(functor, "a kernel's number of taps", taps * along.kernel);
+  }
+  Count(functor, "a window's number of elements", placed.channels * taps);
+  return placed;
+}
+
+int64_t SizeUnderWindows(const char* functor, int64_t windows, int64_t kernel,
+                         const WindowSlide& slide) {
+  return Count(functor, "a side of the output",
+               Slide(functor, kernel, slide).SizeUnder(Count(functor, "a side", windows, 1)), 1);
 }
 
 Shape ColumnShape(const WindowGeometry& geometry) {

@@ -98,8 +98,19 @@ void Clear(T* pixels, int64_t count, int64_t step) {
 }
 
 template <typename T>
+void ToPanels(Matrix<const T> rows, T* panels, int64_t panel_stride, int64_t row_stride) {
+  for (int64_t row = 0; row < rows.rows; ++row) {
+    T* to = panels + row * row_stride;
+    ForEachVector<T>(rows.columns, [&](int64_t i, auto lanes) HWY_ATTR {
+      Whole<T>().Store(lanes.Load(rows[row] + i), to);
+      to += panel_stride;
+    });
+  }
+}
+
+template <typename T>
 const Im2ColKernels<T>& Table() {
-  static constexpr Im2ColKernels<T> kKernels = {Read<T>, Accumulate<T>, Clear<T>};
+  static constexpr Im2ColKernels<T> kKernels = {Read<T>, Accumulate<T>, Clear<T>, ToPanels<T>};
   return kKernels;
 }
 

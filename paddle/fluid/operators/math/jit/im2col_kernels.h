@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "paddle/fluid/framework/tensor.h"
 #include "paddle/fluid/operators/math/jit_kernel_helper.h"
 
 namespace scull::math::jit {
@@ -23,6 +24,9 @@ struct Im2ColKernels {
   // pixels += windows.
   void (*add)(const WindowLines& block, const T* windows, T* pixels);
   void (*zero)(T* pixels, int64_t count, int64_t step);
+  // Cuts row i into vectors, the last one padded with zeros. Vector j goes to
+  // panels + j * panel_stride + i * row_stride.
+  void (*to_panels)(Matrix<const T> rows, T* panels, int64_t panel_stride, int64_t row_stride);
 
   static const Im2ColKernels& For(Isa isa);
 };
