@@ -1,0 +1,3 @@
+functor_benchmark(convolution)
+functor_benchmark(depthwise_conv)
+functor_benchmark(vol2col)
