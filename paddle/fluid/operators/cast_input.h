@@ -3,17 +3,9 @@
 
 #include <optional>
 
-#include "paddle/fluid/framework/type_codes.h"
 #include "paddle/fluid/operators/math/cast.h"
 
 namespace scull::operators {
-
-// The type that a code in that attribute names.
-inline DataType TypeOfAttribute(const char* name, int64_t code) {
-  const std::optional<DataType> dtype = TypeOfCode(code);
-  if (!dtype) Fail(ErrorCode::kUnsupported, "{} {} is not a supported type", name, code);
-  return *dtype;
-}
 
 // An input as a tensor of another type, which is a temporary copy only if it has to be.
 class CastInput {

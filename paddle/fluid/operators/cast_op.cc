@@ -1,5 +1,6 @@
 #include "paddle/fluid/framework/registry.h"
-#include "paddle/fluid/operators/cast_input.h"
+#include "paddle/fluid/operators/dtype_attribute.h"
+#include "paddle/fluid/operators/math/cast.h"
 
 namespace scull::operators {
 namespace {
@@ -15,18 +16,18 @@ template <typename Context>
 class CastOp {
  public:
   CastOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")),
-        out_(op.Out("Out")),
-        dtype_(TypeOfAttribute("out_dtype", op.attributes().Get<int>("out_dtype"))) {}
+      : x_(op.In("X")), out_(op.Out("Out")), dtype_(DtypeAttribute(op.attributes(), "out_dtype")) {
+    SCULL_ENFORCE(dtype_.has_value(), "out_dtype must name a type");
+  }
 
   void Run(const Context& context, const Frame& frame) const {
-    CastOrShare(context, frame[x_], dtype_, frame[out_]);
+    CastOrShare(context, frame[x_], *dtype_, frame[out_]);
   }
 
  private:
   Input x_;
   Output out_;
-  DataType dtype_;
+  std::optional<DataType> dtype_;
 };
 
 template <typename Context>

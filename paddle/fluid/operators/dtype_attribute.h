@@ -8,11 +8,12 @@
 
 namespace scull::operators {
 
-// The type that the attribute `dtype` names. Nothing if that is absent or -1.
-inline std::optional<DataType> DtypeAttribute(const Attributes& attributes) {
-  const int code = attributes.Get("dtype", -1);
+// The type that an attribute names. Nothing if that is absent or -1.
+inline std::optional<DataType> DtypeAttribute(const Attributes& attributes,
+                                              const char* name = "dtype") {
+  const int code = attributes.Get(name, -1);
   const std::optional<DataType> dtype = TypeOfCode(code);
-  if (!dtype && code != -1) Fail(ErrorCode::kUnsupported, "the dtype {} is not supported", code);
+  if (!dtype && code != -1) Fail(ErrorCode::kUnsupported, "the {} {} is not supported", name, code);
   return dtype;
 }
 

@@ -9,6 +9,9 @@ op_library(unary_op
            OPS relu sigmoid tanh abs square pow clip floor ceil exp log sqrt rsqrt reciprocal relu6
                leaky_relu hard_sigmoid hard_swish swish silu gelu
            DEPS activation_functions unary)
-op_library(reduce_op OPS reduce_sum reduce_mean mean DEPS reduce)
+op_library(prelu_op DEPS prelu)
+op_library(reduce_op
+           OPS reduce_sum reduce_mean reduce_prod reduce_max reduce_min mean arg_max arg_min
+           DEPS cast reduce)
 op_library(scale_op DEPS elementwise)
 op_library(where_op DEPS where)

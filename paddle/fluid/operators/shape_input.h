@@ -15,8 +15,9 @@ class ShapeInput {
  public:
   // `list` is a slot of one-element tensors, and `tensor` that of one with all the numbers. An
   // attribute that names variables has become a slot too. The first that is given counts.
-  ShapeInput(OpBuilder& op, const char* list, const char* tensor, const char* attribute = "shape")
-      : attribute_(op.attributes().Get<std::vector<int64_t>>(attribute, {})) {
+  ShapeInput(OpBuilder& op, const char* list, const char* tensor, const char* attribute = "shape",
+             const std::vector<int64_t>& fallback = {})
+      : attribute_(op.attributes().Get(attribute, fallback)) {
     for (const char* slot : {attribute, tensor, list}) {
       if (std::vector<Input> given = op.Ins(slot); !given.empty()) {
         slot_ = slot;

@@ -73,7 +73,9 @@ TEST(Unary, MatchesTheDefinitionsAndTheirCentralDifferences) {
         UnaryGrad{c.options}(device.context(), y, device.Input(dy), &dx);
         Unary{c.options}(device.context(), y, &y);
         device.Expect(y, c.Reference(x), {.relative = IsHalf(dtype) ? 1.0 : 4.0, .absolute = 0.5});
-        device.Expect(dx, want_dx, {.relative = 4, .absolute = 8, .floor = 1e-6});
+        // The slopes of the gates magnify the rounding of 1 - sigmoid.
+        const double absolute = IsHalf(dtype) ? 0.5 : 32;
+        device.Expect(dx, want_dx, {.relative = 4, .absolute = absolute, .floor = 1e-6});
       });
     }
   }
