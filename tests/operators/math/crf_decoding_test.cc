@@ -16,10 +16,10 @@ Array Eighths(Array array) {
   return array;
 }
 
-// Viterbi with back pointers over the rows [first, first + steps).
-void DecodeRows(const Array& emission, const Array& transition, int64_t first, int64_t steps,
-                Array& path) {
-  if (steps == 0) return;
+// Viterbi with back pointers over the rows [first, first + steps). Returns the score.
+double DecodeRows(const Array& emission, const Array& transition, int64_t first, int64_t steps,
+                  Array& path) {
+  if (steps == 0) return 0;
   const int64_t tags = transition.shape.back();
   std::vector<double> scores(tags);
   const auto best_of = [&](const auto& step) {
@@ -40,11 +40,12 @@ void DecodeRows(const Array& emission, const Array& transition, int64_t first, i
     }
     scores = next;
   }
-  int64_t tag = best_of([&](int64_t i) { return transition(1, i); }).second;
+  auto [best, tag] = best_of([&](int64_t i) { return transition(1, i); });
   for (int64_t t = steps - 1; t >= 0; --t) {
     path[first + t] = static_cast<double>(tag);
     tag = back[t * tags + tag];
   }
+  return best;
 }
 
 Array Reference(const Array& emission, const Array& transition) {
@@ -138,6 +139,39 @@ TEST(CrfDecoding, DecodesPaddedSequencesAndComparesWithLabels) {
       device.Expect(path, given != nullptr ? matches : tags);
     }
   });
+}
+
+TEST(ViterbiDecode, GivesScoresAndPathsAsWideAsTheLongest) {
+  constexpr int64_t kTags = 19;
+  Random random;
+  const Array emission = Eighths(random.Values(DataType::kFloat32, {5, 6, kTags}));
+  const Array steps = Eighths(random.Values(DataType::kFloat32, {kTags, kTags}));
+  const Array length(DataType::kInt64, {5}, {0, 4, 0, 1, 0});
+  for (const bool ends : {false, true}) {
+    Array transition(DataType::kFloat32, {kTags + 2, kTags});
+    std::copy(steps.values.begin(), steps.values.end(), &transition(2, 0));
+    for (int64_t j = 0; j < kTags && ends; ++j) {
+      transition(0, j) = steps(kTags - 1, j);
+      transition(1, j) = steps(kTags - 2, j);
+    }
+    Array want_score(DataType::kFloat32, {5});
+    Array want_path(DataType::kInt64, {5, 4});
+    Array tags(DataType::kInt64, {5, 6});
+    for (int64_t i = 0; i < 5; ++i) {
+      want_score[i] =
+          DecodeRows(emission, transition, 6 * i, static_cast<int64_t>(length[i]), tags);
+      std::copy_n(&tags(i, 0), 4, &want_path(i, 0));
+    }
+    OnEveryDevice([&](Device& device) {
+      Tensor score = device.Output(want_score);
+      Tensor path = device.Output(want_path);
+      const math::ViterbiDecodeFunctor<Context> decode({.include_bos_eos_tag = ends});
+      decode(device.context(), device.Input(emission), device.Input(steps), device.Input(length),
+             &score, &path);
+      device.Expect(score, want_score);
+      device.Expect(path, want_path);
+    });
+  }
 }
 
 TEST(CrfDecoding, RejectsBadArguments) {

@@ -12,38 +12,24 @@
 namespace scull::math {
 namespace {
 
-// The offsets that padded sequences would have without their padding.
-Offsets OffsetsOfLengths(std::span<const int64_t> lengths, int64_t padded, Scratch& scratch) {
-  const std::span<int64_t> offsets = scratch.TakeHost<int64_t>(std::ssize(lengths) + 1);
-  offsets[0] = 0;
-  for (size_t i = 0; i < lengths.size(); ++i) {
-    SCULL_ENFORCE(lengths[i] >= 0 && lengths[i] <= padded,
-                  "crf_decoding: length must be in [0, {}], got {}", padded, lengths[i]);
-    offsets[i + 1] = offsets[i] + lengths[i];
-  }
-  return offsets;
-}
-
-int64_t Longest(Offsets offsets) {
-  int64_t longest = 0;
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    longest = std::max(longest, offsets[i] - offsets[i - 1]);
-  }
-  return longest;
-}
-
 template <typename T>
-jit::CrfTransitions<T> PackTransitions(Matrix<const T> transition, int64_t lanes,
+jit::CrfTransitions<T> PackTransitions(const detail::CrfDecodeCall& call, int64_t lanes,
                                        Scratch& scratch) {
-  const int64_t tags = transition.columns;
+  const int64_t tags = call.transition.columns();
   const int64_t stride = RoundUp(tags, lanes);
   const int64_t rows = 2 * tags + 2;
   const Matrix<T> packed{scratch.Take<T>(rows * stride), rows, tags, stride};
   std::fill_n(packed.data, rows * stride, -std::numeric_limits<T>::infinity());
-  for (int64_t i = 0; i < tags + 2; ++i) std::copy_n(transition[i], tags, packed[i]);
+  const auto pack = [&](int64_t row, T* to) {
+    const T* const scores = call.TransitionRow<T>(row);
+    scores != nullptr ? std::copy_n(scores, tags, to) : std::fill_n(to, tags, 0);
+  };
+  pack(call.start_row, packed[0]);
+  pack(call.end_row, packed[1]);
+  for (int64_t i = 0; i < tags; ++i) pack(call.first_step_row + i, packed[2 + i]);
   const Matrix<T> into = packed.Rows(tags + 2, tags);
   for (int64_t to = 0; to < tags; ++to) {
-    for (int64_t from = 0; from < tags; ++from) into[to][from] = transition[2 + from][to];
+    for (int64_t from = 0; from < tags; ++from) into[to][from] = packed[2 + from][to];
   }
   return {.start = packed[0], .end = packed[1], .from = packed.Rows(2, tags), .into = into};
 }
@@ -65,44 +51,75 @@ void CrfDecodingFunctor<Context>::operator()(const Context& context, const Tenso
   check.Input("label", label).Type(DataType::kInt64).Numel(emission.rows());
   check.Output("path", path, DataType::kInt64, {emission.dim(0), padded ? emission.dim(1) : 1},
                {.lod = padded ? Lod() : emission.lod()});
-  detail::CrfDecode(context, emission, transition, length, label, path);
+  detail::CrfDecode(context, {.emission = emission,
+                              .transition = transition,
+                              .length = length,
+                              .label = label,
+                              .path = path});
+}
+
+template <typename Context>
+void ViterbiDecodeFunctor<Context>::operator()(const Context& context, const Tensor& emission,
+                                               const Tensor& transition, const Tensor& length,
+                                               Tensor* score, Tensor* path) const {
+  ArgumentCheck check(context, "viterbi_decode");
+  const bool ends = options_.include_bos_eos_tag;
+  const int64_t tags = emission.columns();
+  check.Input("emission", emission, {.strided = true})
+      .Float()
+      .Rank(3)
+      .Must(tags > 0, "have at least one tag")
+      .Must(tags > 1 || !ends, "have tags for the start and the end");
+  check.Input("transition", transition).Type(emission.dtype()).Dims({tags, tags});
+  check.Input("length", length).Type(DataType::kInt64).Numel(emission.dim(0));
+  Scratch scratch(context);
+  const Tensor lengths =
+      Tensor::Borrow(HostValues<int64_t>(context, length, scratch).data(), length.shape());
+  const int64_t longest = detail::LongestSequence(detail::PackedOffsets(
+      detail::SequenceLayout::Padded(lengths, emission.dim(1)), "viterbi_decode: length", scratch));
+  check.Output("score", score, emission.dtype(), {emission.dim(0)});
+  check.Output("path", path, DataType::kInt64, {emission.dim(0), longest});
+  detail::CrfDecode(context, {.emission = emission,
+                              .transition = transition,
+                              .start_row = ends ? tags - 1 : detail::CrfDecodeCall::kZeros,
+                              .end_row = ends ? tags - 2 : detail::CrfDecodeCall::kZeros,
+                              .first_step_row = 0,
+                              .length = &length,
+                              .path = path,
+                              .score = score});
 }
 
 SCULL_INSTANTIATE_FUNCTOR(CrfDecodingFunctor);
+SCULL_INSTANTIATE_FUNCTOR(ViterbiDecodeFunctor);
 
-void detail::CrfDecode(const CpuContext& context, const Tensor& emission, const Tensor& transition,
-                       const Tensor* length, const Tensor* label, Tensor* path) {
+void detail::CrfDecode(const CpuContext& context, const CrfDecodeCall& call) {
   Scratch scratch(context);
-  const bool padded = length != nullptr;
-  const Offsets offsets =
-      padded ? OffsetsOfLengths(length->values<int64_t>(), emission.dim(1), scratch)
-             : emission.lod().back();
-  if (padded) std::fill_n(path->data<int64_t>(), path->numel(), 0);
+  const bool padded = call.length != nullptr;
+  const SequenceLayout sequences = call.Sequences(context, scratch);
+  const Offsets offsets = PackedOffsets(sequences, "crf_decoding: length", scratch);
+  int64_t* const path = call.path->data<int64_t>();
+  if (padded) std::fill_n(path, call.path->numel(), 0);
+  const int64_t tasks = context.ThreadsFor(offsets.back() * call.transition.numel() / 4);
 
-  // Each task takes the sequences that start in its equal share of the rows.
-  const int64_t tasks = context.ThreadsFor(offsets.back() * transition.numel() / 4);
-  const auto first_sequence = [&](int64_t task) {
-    const int64_t row = PartStart(offsets.back(), tasks, task);
-    return std::lower_bound(offsets.begin(), offsets.end(), row) - offsets.begin();
-  };
-
-  VisitFloat(emission.dtype(), [&]<typename T>() {
+  VisitFloat(call.emission.dtype(), [&]<typename T>() {
     const auto& kernels = jit::Get<jit::CrfDecodingKernels<T>>(context);
-    const auto transitions = PackTransitions(transition.matrix<T>(), kernels.lanes(), scratch);
-    const int64_t trellis_size = Longest(offsets) * transitions.from.stride;
+    const auto transitions = PackTransitions<T>(call, kernels.lanes(), scratch);
+    const int64_t trellis_size = LongestSequence(offsets) * transitions.from.stride;
     T* const trellises = scratch.Take<T>(tasks * trellis_size);
 
-    context.RunTasks(tasks, [&](int64_t task, int /*thread*/) {
-      for (int64_t i = first_sequence(task), last = first_sequence(task + 1); i < last; ++i) {
-        const int64_t first = padded ? i * emission.dim(1) : offsets[i];
-        const int64_t steps = offsets[i + 1] - offsets[i];
-        if (steps == 0) continue;
-        int64_t* const tags = path->data<int64_t>() + first;
-        kernels.decode(transitions, emission.matrix<T>().Rows(first, steps),
-                       trellises + task * trellis_size, tags);
-        if (label == nullptr) continue;
-        std::transform(tags, tags + steps, label->data<int64_t>() + first, tags, std::equal_to());
+    ShareOutSequences(context, offsets, tasks, [&](int64_t i, int64_t task) {
+      const int64_t first = sequences.Row(i);
+      const int64_t steps = sequences.Length(i);
+      int64_t* const tags = path + (padded ? i * call.path->dim(1) : first);
+      T score = 0;
+      if (steps > 0) {
+        score = kernels.decode(transitions, call.emission.matrix<T>().Rows(first, steps),
+                               trellises + task * trellis_size, tags);
       }
+      if (call.score != nullptr) call.score->data<T>()[i] = score;
+      if (call.label == nullptr) return;
+      std::transform(tags, tags + steps, call.label->data<int64_t>() + first, tags,
+                     std::equal_to());
     });
   });
 }

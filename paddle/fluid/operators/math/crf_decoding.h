@@ -28,4 +28,29 @@ class CrfDecodingFunctor {
                   const Tensor* length, const Tensor* label, Tensor* path) const;
 };
 
+struct ViterbiOptions {
+  // Whether the transitions' last row is also `start`, and the one before it also `end`. If not,
+  // both are zeros.
+  bool include_bos_eos_tag = true;
+};
+
+// The same search with a square matrix of steps. It also gives each path's score.
+//
+//   emission    [B, L, K]
+//   transition  [K, K]: `step`. With include_bos_eos_tag, K is at least 2.
+//   length      B int64 values in [0, L]. On a GPU this waits for them, since they size `path`.
+//   score       [B] of emission's type; 0 for an empty sequence
+//   path        int64 [B, the largest length], with 0 in the padding
+template <typename Context>
+class ViterbiDecodeFunctor {
+ public:
+  explicit ViterbiDecodeFunctor(ViterbiOptions options = {}) : options_(options) {}
+
+  void operator()(const Context& context, const Tensor& emission, const Tensor& transition,
+                  const Tensor& length, Tensor* score, Tensor* path) const;
+
+ private:
+  ViterbiOptions options_;
+};
+
 }  // namespace scull::math

@@ -90,8 +90,8 @@ HWY_INLINE int64_t BestTag(const T* scores, const T* steps, int64_t tags) {
 }
 
 template <typename T>
-HWY_FLATTEN void Decode(const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis,
-                        int64_t* path) {
+HWY_FLATTEN T Decode(const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis,
+                     int64_t* path) {
   const Matrix<const T> from = transitions.from;
   const Matrix<T> scores{trellis, emission.rows, from.columns, from.stride};
   ForEachVector<T>(scores.columns, [&](int64_t i, auto lanes) HWY_ATTR {
@@ -106,6 +106,9 @@ HWY_FLATTEN void Decode(const CrfTransitions<T>& transitions, Matrix<const T> em
     path[t] = BestTag<T>(scores[t], steps, scores.columns);
     steps = transitions.into[path[t]];
   }
+  const int64_t tag = path[scores.rows - 1];
+  const T score = scores[scores.rows - 1][tag] + transitions.end[tag];
+  return std::isnan(score) ? -INFINITY : score;
 }
 
 template <typename T>

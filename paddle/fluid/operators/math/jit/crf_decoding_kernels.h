@@ -21,8 +21,9 @@ template <typename T>
 struct CrfDecodingKernels {
   int64_t (*lanes)();
   // One sequence of at least one step. `trellis` has room for a padded row for each step.
-  void (*decode)(const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis,
-                 int64_t* path);
+  // Returns the path's score.
+  T(*decode)
+  (const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis, int64_t* path);
 
   static const CrfDecodingKernels& For(Isa isa);
 };
