@@ -95,17 +95,18 @@ TEST(BertAttention, RaggedInputMatchesReference) {
 }
 
 TEST(BertAttention, MasksKeysAndKeepsNanToItsQuery) {
-  constexpr int64_t kLength = 70;
   Random random;
-  Array bias = random.Values(DataType::kFloat32, {1, 1, kLength, kLength});
-  for (int64_t j = 0; j < kLength; ++j) {
-    bias(0, j) = -INFINITY;
-    if (j < 66) bias(1, j) = -INFINITY;
-    if (j > 2) bias(2, j) = -INFINITY;
+  for (const int64_t length : {6, 70}) {
+    Array bias = random.Values(DataType::kFloat32, {1, 1, length, length});
+    for (int64_t j = 0; j < length; ++j) {
+      bias(0, j) = -INFINITY;
+      if (j < length - 4) bias(1, j) = -INFINITY;
+      if (j > 2) bias(2, j) = -INFINITY;
+    }
+    bias(3, length - 2) = 1e30F;
+    bias(4, 5) = NAN;
+    ExpectAttention(1, random.Values(DataType::kFloat32, {1, length, 12}), &bias);
   }
-  bias(3, 68) = 1e30F;
-  bias(4, 5) = NAN;
-  ExpectAttention(1, random.Values(DataType::kFloat32, {1, kLength, 12}), &bias);
 }
 
 TEST(BertAttention, GivesASequenceTheSameBitsAlone) {

@@ -141,7 +141,7 @@ void detail::Attend(const CpuContext& context, const AttentionSizes& sizes, cons
   VisitFloat(qkv.dtype(), [&]<typename T>() {
     const auto& kernels = jit::Get<jit::AttentionKernels<T>>(context);
     const AttentionBatch<T> batch(sizes, offsets, qkv, bias, out);
-    const int64_t room = kernels.workspace_size(sizes.head_size);
+    const int64_t room = kernels.workspace_size(sizes.longest, sizes.head_size);
     Scratch scratch(context);
     T* const workspaces = scratch.Take<T>(room * (threads > 1 ? context.threads() : 1));
     const auto task = [&](int64_t index, int thread) {

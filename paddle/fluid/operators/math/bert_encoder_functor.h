@@ -60,7 +60,7 @@ struct AttentionOptions {
 //         with ragged input
 //   out   [B, L, heads d] or [T, heads d], with qkv's LoD; rows may be strided
 //
-// Scores exist only a tile at a time, so memory does not grow with L. A bias of -infinity masks a
+// Scores exist only a tile at a time, so memory is linear in L. A bias of -infinity masks a
 // key, and a query with no key left gives zeros. NaN propagates, also from a masked key. The error
 // is a few epsilons of max |V| (1 + max |score|). A sequence has the same bits in any batch.
 template <typename Context>

@@ -1,4 +1,4 @@
-// Each lane is a query. Both products then broadcast K and V from where they lie, any head size
+// Each lane is a query. Both products then broadcast K and V from their rows, any head size
 // fills the vectors, and the softmax needs no reduction across lanes.
 #include "paddle/fluid/operators/math/jit/attention_kernels.h"
 
@@ -8,6 +8,8 @@
 
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/attention_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
+
+#include <hwy/cache_control.h>
 
 #include "paddle/fluid/operators/math/jit/exp-inl.h"
 #include "paddle/fluid/operators/math/jit/gemm_tile-inl.h"
@@ -22,6 +24,16 @@ constexpr size_t kVectors = 3;
 constexpr int64_t kKeys = 64;
 template <typename T>
 constexpr int64_t kRows = kTileSums<T> / kVectors;
+
+// Not -infinity, so that score - max is -infinity for a masked key even if all are.
+template <typename T>
+constexpr T kLeastMax = std::numeric_limits<T>::lowest();
+
+// The sum of a query's weights is 0 only if every key is masked.
+template <typename T>
+HWY_INLINE Vec<T> ReciprocalOrZero(Vec<T> sum) {
+  return hn::IfThenZeroElse(hn::Eq(sum, Splat<T>(0)), hn::Div(Splat<T>(1), sum));
+}
 
 // The distance between the rows of a strip's arrays.
 template <typename T>
@@ -80,8 +92,7 @@ template <typename T>
 class Strip {
  public:
   static int64_t Size(int64_t head_size) {
-    return RoundUp((4 + RoundUp(kKeys, kRows<T>) + 2 * RoundUp(head_size, kRows<T>)) * Pitch<T>(),
-                   64);
+    return (4 + RoundUp(kKeys, kRows<T>) + 2 * RoundUp(head_size, kRows<T>)) * Pitch<T>();
   }
 
   HWY_INLINE Strip(Matrix<const T> queries, T alpha, T* workspace)
@@ -98,8 +109,7 @@ class Strip {
     for (int64_t q = 0; q < width_; q += Lanes<T>()) {
       Scale(queries_ + q, Splat<T>(alpha));
       Store(Splat<T>(1), ones_ + q);
-      // Not -infinity, so that score - max is -infinity for a masked key even if all are.
-      Store(Splat<T>(std::numeric_limits<T>::lowest()), max_ + q);
+      Store(Splat<T>(kLeastMax<T>), max_ + q);
       Store(Splat<T>(0), sum_ + q);
     }
   }
@@ -115,8 +125,7 @@ class Strip {
 
   HWY_INLINE void Finish(Matrix<T> out) {
     for (int64_t q = 0; q < width_; q += Lanes<T>()) {
-      const Vec<T> sum = Load(sum_ + q);
-      Scale(out_ + q, hn::IfThenZeroElse(hn::Eq(sum, Splat<T>(0)), hn::Div(Splat<T>(1), sum)));
+      Scale(out_ + q, ReciprocalOrZero<T>(Load(sum_ + q)));
     }
     CopyTransposed<T>({out_, head_size_, out.rows, Pitch<T>()}, out.data, out.stride,
                       /*pad=*/false);
@@ -171,11 +180,70 @@ class Strip {
   T* out_;      // a row for each channel, not yet divided by the sum
 };
 
+// Too few queries would leave most lanes idle. Here the lanes are channels, and then keys.
+template <typename T>
+HWY_NOINLINE HWY_FLATTEN void AttendShort(detail::Head<T> head, T alpha, T* workspace) {
+  const Tag<T> d;
+  const int64_t length = head.q.rows;
+  const Matrix<T> scores{workspace, length, length, Lanes<T>()};
+  for (int64_t i = 0; i < length; ++i) {
+    for (int64_t j = 0; j < length; ++j) {
+      Vec<T> sum = hn::Zero(d);
+      ForEachVector<T>(head.q.columns, [&](int64_t c, auto lanes) HWY_ATTR {
+        sum = hn::MulAdd(lanes.Load(head.q[i] + c), lanes.Load(head.k[j] + c), sum);
+      });
+      scores[i][j] = alpha * hn::GetLane(hn::SumOfLanes(d, sum)) +
+                     (head.bias.data != nullptr ? head.bias[i][j] : 0);
+    }
+  }
+  const Partial<T> keys{static_cast<size_t>(length)};
+  for (int64_t i = 0; i < length; ++i) {
+    const Vec<T> row = keys.LoadOr(Splat<T>(-std::numeric_limits<T>::infinity()), scores[i]);
+    const Vec<T> max = hn::MaxOfLanes(d, hn::Max(row, Splat<T>(kLeastMax<T>)));
+    const Vec<T> powers = ExpOfNonPositive(hn::Sub(row, max));
+    hn::StoreU(hn::Mul(powers, ReciprocalOrZero<T>(hn::SumOfLanes(d, powers))), d, scores[i]);
+  }
+  for (int64_t i = 0; i < length; ++i) {
+    ForEachVector<T>(head.q.columns, [&](int64_t c, auto lanes) HWY_ATTR {
+      Vec<T> sum = hn::Zero(d);
+      for (int64_t j = 0; j < length; ++j) {
+        sum = hn::MulAdd(hn::Set(d, scores[i][j]), lanes.Load(head.v[j] + c), sum);
+      }
+      lanes.Store(sum, head.out[i] + c);
+    });
+  }
+}
+
+// A head's rows lie so far apart that they crowd into a few sets of each cache, and take a page
+// each. If they will be read more than once they are copied together, and else only prefetched.
+template <typename T>
+HWY_NOINLINE HWY_FLATTEN Matrix<const T> Fetch(Matrix<const T> rows, bool reused, T* room) {
+  for (int64_t r = 0; r < rows.rows; ++r) {
+    ForEachVector<T>(rows.columns, [&](int64_t c, auto lanes) HWY_ATTR {
+      if (!reused) return hwy::Prefetch(rows[r] + c);
+      lanes.Store(lanes.Load(rows[r] + c), room + r * rows.columns + c);
+    });
+  }
+  return reused ? Matrix<const T>{room, rows.rows, rows.columns, rows.columns} : rows;
+}
+
+// A strip, then K and V. Each thread's share starts on a cache line.
+template <typename T>
+int64_t WorkspaceSize(int64_t longest, int64_t head_size) {
+  return RoundUp(Strip<T>::Size(head_size) + 2 * longest * head_size, 64);
+}
+
 template <typename T>
 void Attend(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T* workspace) {
   const int64_t length = head.q.rows;
   const int64_t vectors = CeilDiv(length, Lanes<T>());
   const int64_t strips = CeilDiv(vectors, kVectors);
+  if (part >= strips) return;
+  if (2 * length <= Lanes<T>()) return AttendShort(head, alpha, workspace);
+  const bool reused = part + parts < strips;
+  T* const copies = workspace + Strip<T>::Size(head.q.columns);
+  const Matrix<const T> k = Fetch(head.k, reused, copies);
+  const Matrix<const T> v = Fetch(head.v, reused, copies + length * k.columns);
   for (int64_t s = part; s < strips; s += parts) {
     const int64_t first = PartStart(vectors, strips, s) * Lanes<T>();
     const int64_t count = std::min(PartStart(vectors, strips, s + 1) * Lanes<T>(), length) - first;
@@ -184,7 +252,7 @@ void Attend(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T
       const int64_t keys = std::min(kKeys, length - key);
       Matrix<const T> bias;
       if (head.bias.data != nullptr) bias = head.bias.Rows(first, count).Columns(key, keys);
-      strip.Absorb(head.k.Rows(key, keys), head.v.Rows(key, keys), bias, key == 0);
+      strip.Absorb(k.Rows(key, keys), v.Rows(key, keys), bias, key == 0);
     }
     strip.Finish(head.out.Rows(first, count));
   }
@@ -192,7 +260,7 @@ void Attend(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T
 
 template <typename T>
 const AttentionKernels<T>& Table() {
-  static constexpr AttentionKernels<T> kKernels = {Strip<T>::Size, Attend<T>};
+  static constexpr AttentionKernels<T> kKernels = {WorkspaceSize<T>, Attend<T>};
   return kKernels;
 }
 

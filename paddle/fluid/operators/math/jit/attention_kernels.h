@@ -9,7 +9,7 @@ namespace scull::math::jit {
 template <typename T>
 struct AttentionKernels {
   // In elements.
-  int64_t (*workspace_size)(int64_t head_size);
+  int64_t (*workspace_size)(int64_t longest, int64_t head_size);
   // Writes the output for one of `parts` shares of the head's queries.
   void (*attend)(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T* workspace);
 

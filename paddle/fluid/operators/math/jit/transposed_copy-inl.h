@@ -16,19 +16,19 @@ HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 
 #if HWY_TARGET != HWY_SCALAR
-// Four columns of a vector's worth of rows, of which those past `last` repeat that one. The loads
-// put each row into its 128-bit block, so that no shuffle has to cross blocks.
+// Four columns of a vector's worth of rows, which start at `from + starts[lane]`. The loads put
+// each row into its 128-bit block, so that no shuffle has to cross blocks.
 template <typename Access>
-HWY_INLINE void TransposeFourColumns(const float* from, int64_t stride, int64_t last, Access lanes,
+HWY_INLINE void TransposeFourColumns(const float* from, const int64_t* starts, Access lanes,
                                      float* to, int64_t to_stride) {
   const Tag<float> d;
   const hn::Repartition<uint64_t, Tag<float>> pairs;
   const auto every_fourth = [&](int64_t first) HWY_ATTR {
-    Vec<float> rows = hn::LoadDup128(d, from + std::min(first, last) * stride);
+    Vec<float> rows = hn::LoadDup128(d, from + starts[first]);
 #pragma GCC unroll 4
     for (int64_t lane = 4; lane < Lanes<float>(); lane += 4) {
-      rows = hn::IfThenElse(hn::FirstN(d, lane), rows,
-                            hn::LoadDup128(d, from + std::min(first + lane, last) * stride));
+      rows =
+          hn::IfThenElse(hn::FirstN(d, lane), rows, hn::LoadDup128(d, from + starts[first + lane]));
     }
     return rows;
   };
@@ -56,10 +56,13 @@ HWY_NOINLINE HWY_FLATTEN void CopyTransposed(Matrix<const T> from, T* to, int64_
   if constexpr (sizeof(T) == 4) {
     if (from.columns >= 4) {
       return ForEachVector<T>(rows, [=](int64_t r, auto lanes) HWY_ATTR {
+        int64_t starts[hn::MaxLanes(Tag<T>())];
+        for (int64_t lane = 0; lane < Lanes<T>(); ++lane) {
+          starts[lane] = std::min(r + lane, from.rows - 1) * from.stride;
+        }
         for (int64_t next = 0; next < from.columns; next += 4) {
           const int64_t c = std::min(next, from.columns - 4);
-          TransposeFourColumns(from[r] + c, from.stride, from.rows - 1 - r, lanes,
-                               to + c * to_stride + r, to_stride);
+          TransposeFourColumns(from.data + c, starts, lanes, to + c * to_stride + r, to_stride);
         }
       });
     }
