@@ -57,6 +57,8 @@ const Case kCases[] = {
     {{2, 1, 3, 5}, {7}, {19}, PixelAlignment::kCenters},
     {{1, 19, 3, 2}, {4}, {3}, PixelAlignment::kCorners},
     {{1, 5, 5, 3}, {8, 1.7F}, {5, 1.7F}},
+    {{1, 1, 2, 19}, {3}, {41}, PixelAlignment::kCenters},
+    {{1, 1, 1, 40}, {1}, {17}},
     {{1, 2, 9, 7}, {4}, {1}, PixelAlignment::kCenters},
     {{1, 3, 1, 1}, {2}, {3}, PixelAlignment::kCorners},
     {{0, 3, 2, 2}, {3}, {3}},

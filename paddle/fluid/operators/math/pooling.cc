@@ -86,16 +86,32 @@ bool IsOneWindow(const PoolAxis& axis) {
 template <typename Context>
 void AverageWholePlanes(const Context& context, const PoolGeometry& geometry, const Tensor& x,
                         Tensor* out) {
-  const detail::AxisSum layout = {.outer = geometry.planes,
-                                  .count = geometry.in_pixels(),
-                                  .inner = geometry.channels,
-                                  .stride = x.contiguous() ? geometry.channels : x.row_stride(),
-                                  .mean = true};
-  if (out->contiguous()) return detail::SumAxis(context, layout, x, out);
+  constexpr int64_t kWideRow = 128;
+  const int64_t pixels = geometry.in_pixels();
+  const int64_t channels = geometry.channels;
+  // Few channels would leave vectors part empty, so several pixels are first summed side by side.
+  int64_t abreast = 1;
+  if (channels > 1 && x.contiguous() && pixels >= kWideRow) {
+    while (2 * abreast * channels <= kWideRow && pixels % (2 * abreast) == 0) abreast *= 2;
+  }
+  detail::AxisSum layout = {.outer = geometry.planes,
+                            .count = pixels / abreast,
+                            .inner = channels * abreast,
+                            .stride = x.contiguous() ? channels * abreast : x.row_stride(),
+                            .mean = true};
   Scratch scratch(context);
+  Tensor partial(scratch.allocator());
+  if (abreast > 1) {
+    partial.Resize(context, IsHalf(x.dtype()) ? DataType::kFloat32 : x.dtype(),
+                   {layout.outer, layout.inner});
+    detail::SumAxis(context, layout, x, &partial);
+    layout = {.outer = geometry.planes, .count = abreast, .inner = channels, .mean = true};
+  }
+  const Tensor& terms = abreast > 1 ? partial : x;
+  if (out->contiguous()) return detail::SumAxis(context, layout, terms, out);
   Tensor means(scratch.allocator());
   means.Resize(context, out->dtype(), out->shape());
-  detail::SumAxis(context, layout, x, &means);
+  detail::SumAxis(context, layout, terms, &means);
   means.CopyTo(context, context.place(), out);
 }
 

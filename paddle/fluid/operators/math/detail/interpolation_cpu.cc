@@ -7,10 +7,21 @@
 namespace scull::math::detail {
 namespace {
 
-const Neighbours* Tabulate(const ResizeAxis& axis, Scratch& scratch) {
-  auto* const taps = scratch.Take<Neighbours>(axis.out);
-  for (int64_t o = 0; o < axis.out; ++o) taps[o] = axis.At(o);
-  return taps;
+jit::RowTaps Tabulate(const ResizeAxis& axis, Scratch& scratch) {
+  auto* const lower = scratch.Take<int32_t>(axis.out);
+  auto* const upper = scratch.Take<int32_t>(axis.out);
+  auto* const weight = scratch.Take<float>(axis.out);
+  for (int64_t o = 0; o < axis.out; ++o) {
+    const Neighbours tap = axis.At(o);
+    lower[o] = tap.lower;
+    upper[o] = tap.upper;
+    weight[o] = tap.weight;
+  }
+  return {lower, upper, weight};
+}
+
+Neighbours TapAt(const jit::RowTaps& taps, int64_t o) {
+  return {taps.lower[o], taps.upper[o], taps.weight[o]};
 }
 
 // Rows are counted through all planes.
@@ -22,7 +33,7 @@ struct Resizer {
     int64_t previous = -1;
     for (int64_t row = begin; row < end; ++row) {
       int64_t plane = row;
-      const int64_t lower = rows[PopCoordinate(plane, g.height.out)].lower;
+      const int64_t lower = rows.lower[PopCoordinate(plane, g.height.out)];
       const int64_t source = plane * g.height.in + lower;
       if (repeats && source == previous) {
         std::copy_n(OutRow(row - 1).data, g.width.out * g.channels, OutRow(row).data);
@@ -48,7 +59,7 @@ struct Resizer {
     };
     for (int64_t row = begin; row < end; ++row) {
       int64_t plane = row;
-      const Neighbours tap = rows[PopCoordinate(plane, g.height.out)];
+      const Neighbours tap = TapAt(rows, PopCoordinate(plane, g.height.out));
       const T* const above = resampled(plane * g.height.in + tap.lower);
       kernels.blend(above, resampled(plane * g.height.in + tap.upper), tap.weight, OutRow(row));
     }
@@ -59,17 +70,17 @@ struct Resizer {
 
   const jit::InterpolationKernels<T>& kernels;
   const ResizeGeometry& g;
-  const Neighbours* rows;
-  const Neighbours* columns;
+  jit::RowTaps rows;
+  jit::RowTaps columns;
   Matrix<const T> x;
   Matrix<T> out;
 };
 
 // Adds one row of the output's gradient, times `weight`, to one of the input's.
 template <typename T>
-void ScatterRow(Matrix<const T> dout, const Neighbours* columns, T weight, Matrix<T> dx) {
+void ScatterRow(Matrix<const T> dout, jit::RowTaps columns, T weight, Matrix<T> dx) {
   for (int64_t o = 0; o < dout.rows; ++o) {
-    const Neighbours tap = columns[o];
+    const Neighbours tap = TapAt(columns, o);
     const auto add_to = [&](int64_t pixel) {
       const T share = weight * tap.WeightOf<T>(pixel);
       for (int64_t c = 0; c < dx.columns; ++c) dx[pixel][c] += share * dout[o][c];
@@ -102,7 +113,7 @@ void Interpolate(const CpuContext& context, const ResizeGeometry& g, const Tenso
 void InterpolateGrad(const CpuContext& context, const ResizeGeometry& g, const Tensor& dout,
                      Tensor* dx) {
   Scratch tables(context);
-  const Neighbours* const columns = Tabulate(g.width, tables);
+  const jit::RowTaps columns = Tabulate(g.width, tables);
   VisitFloat(dout.dtype(), [&]<typename T>() {
     const Matrix<const T> from = Pixels(dout.matrix<T>(), g.channels);
     const Matrix<T> to = Pixels(dx->matrix<T>(), g.channels);

@@ -103,9 +103,9 @@ void Pool(const CpuContext& context, const PoolGeometry& geometry, const Tensor&
 void Pool(const GpuContext& context, const PoolGeometry& geometry, const Tensor& x, Tensor* out,
           int32_t* index);
 
-// The CPU's Pool where `index` is not null.
-void PoolWithIndex(const CpuContext& context, const PoolGeometry& geometry, const Tensor& x,
-                   Tensor* out, int32_t* index);
+// How the CPU's Pool fills `index` once it has the maxima.
+void LocateMaxima(const CpuContext& context, const PoolGeometry& geometry, const Tensor& x,
+                  const Tensor& maxima, int32_t* index);
 
 // `index` is null for a mean.
 void PoolGrad(const CpuContext& context, const PoolGeometry& geometry, const int32_t* index,

@@ -83,16 +83,26 @@ class Pooler {
   void PoolBand(const PoolWindow& at, Matrix<T> lines, Matrix<T> out) const {
     const PoolAxis& width = g_.width;
     const bool has_rows = at.depth.size() > 0 && at.height.size() > 0;
-    if (has_rows) {
+    jit::WindowGrid<T> grid = {.row_step = g_.height.stride * width.in,
+                               .column_step = width.stride,
+                               .outer = {at.depth.size()},
+                               .middle = {at.height.size(), width.in},
+                               .inner = {width.kernel, 1}};
+    const T* source =
+        has_rows ? x_[at.plane_start + g_.Position(at.depth.begin, at.height.begin, 0)] : nullptr;
+    // A small square is quicker without the detour through `lines`.
+    if (has_rows && !grid.IsSmallSquare()) {
       const bool keeps_columns =
           !width.adaptive && width.kernel == 1 && width.stride == 1 && width.out == width.in;
-      reduce_({.x = x_[at.plane_start + g_.Position(at.depth.begin, at.height.begin, 0)],
-               .row_step = g_.height.stride * width.in,
+      reduce_({.x = source,
+               .row_step = grid.row_step,
                .middle = {at.depth.size(), g_.Position(1, 0, 0)},
                .inner = {at.height.size(), width.in},
                .divisor = keeps_columns ? g_.Divisor<T>(at.od, at.oh, 0) : 1,
                .out = keeps_columns ? out : lines});
       if (keeps_columns) return;
+      source = lines.data;
+      grid = {.row_step = lines.stride, .column_step = width.stride};
     }
     for (int64_t ow = 0, count = 0; ow < width.out; ow += count) {
       count = EqualWindows(width, ow, width.out);
@@ -102,12 +112,11 @@ class Pooler {
         FillEmpty(divisor, out.Columns(ow, count));
         continue;
       }
-      reduce_({.x = lines.data + window.begin,
-               .row_step = lines.stride,
-               .column_step = width.stride,
-               .inner = {window.size(), 1},
-               .divisor = divisor,
-               .out = out.Columns(ow, count)});
+      grid.x = source + window.begin;
+      grid.inner = {window.size(), 1};
+      grid.divisor = divisor;
+      grid.out = out.Columns(ow, count);
+      reduce_(grid);
     }
   }
 
@@ -127,7 +136,6 @@ class Pooler {
 
 void Pool(const CpuContext& context, const PoolGeometry& geometry, const Tensor& x, Tensor* out,
           int32_t* index) {
-  if (index != nullptr) return PoolWithIndex(context, geometry, x, out, index);
   VisitFloat(x.dtype(), [&]<typename T>() {
     const Matrix<const T> from = Pixels(x.matrix<T>(), geometry.channels);
     const Matrix<T> to = Pixels(out->matrix<T>(), geometry.channels);
@@ -135,6 +143,7 @@ void Pool(const CpuContext& context, const PoolGeometry& geometry, const Tensor&
     if (from.stride == 1 && to.stride == 1 && from.rows > 0) return pooler.AlongRows();
     pooler.AcrossChannels();
   });
+  if (index != nullptr) LocateMaxima(context, geometry, x, *out, index);
 }
 
 }  // namespace scull::math::detail

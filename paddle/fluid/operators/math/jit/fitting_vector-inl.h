@@ -25,6 +25,17 @@ HWY_INLINE void WithFittingVector(int64_t columns, const Body& body) {
   body(hn::CappedTag<T, 1>());
 }
 
+// Calls `body(row, column)` for vectors of tag `d` that cover a matrix at least as wide as one.
+template <typename D, typename Body>
+HWY_INLINE void CoverWithVectors(D d, int64_t rows, int64_t columns, const Body& body) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int64_t last = columns - lanes;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < last; column += lanes) body(row, column);
+    body(row, last);
+  }
+}
+
 }  // namespace scull::math::jit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -93,13 +93,73 @@ HWY_FLATTEN void ReduceGrid(const WindowGrid<T> grid, D d) {
   }
 }
 
+// Combines kCount vectors that lie `step` apart.
+template <bool kSum, int kCount, typename T, typename D>
+HWY_INLINE hn::Vec<D> ReduceLine(D d, const T* from, int64_t step) {
+  const auto two = Combine<kSum>(hn::LoadU(d, from), hn::LoadU(d, from + step));
+  return kCount == 2 ? two : Combine<kSum>(two, hn::LoadU(d, from + 2 * step));
+}
+
+template <bool kSum, int kSide, typename T, typename D>
+HWY_INLINE hn::Vec<D> SquareAcrossChannels(D d, const T* from, int64_t down, int64_t along) {
+  const auto two = Combine<kSum>(ReduceLine<kSum, kSide>(d, from, along),
+                                 ReduceLine<kSum, kSide>(d, from + down, along));
+  return kSide == 2 ? two : Combine<kSum>(two, ReduceLine<kSum, kSide>(d, from + 2 * down, along));
+}
+
+// Reduces the rows first, so that few vectors have to be split into even and odd columns.
+template <bool kSum, int kSide, typename T, typename D>
+HWY_INLINE hn::Vec<D> SquareAlongRow(D d, const T* from, int64_t down) {
+#if HWY_TARGET == HWY_SCALAR
+  return SquareAcrossChannels<kSum, kSide>(d, from, 1, down);
+#else
+  const T* const next = from + hn::Lanes(d);
+  const auto low = ReduceLine<kSum, kSide>(d, from, down);
+  const auto high = ReduceLine<kSum, kSide>(d, next, down);
+  const auto two = Combine<kSum>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+  if constexpr (kSide == 2) return two;
+  return Combine<kSum>(two, hn::ConcatOdd(d, ReduceLine<kSum, kSide>(d, next + 1, down),
+                                          ReduceLine<kSum, kSide>(d, from + 1, down)));
+#endif
+}
+
+template <bool kSum, int kSide, int kStep, typename T, typename D>
+HWY_FLATTEN void ReduceSquares(const WindowGrid<T> grid, D d) {
+  const int64_t down = grid.middle.step;
+  const int64_t along = kStep == 2 ? static_cast<int64_t>(hn::Lanes(d)) : grid.inner.step;
+  CoverWithVectors(d, grid.out.rows, grid.out.columns, [&](int64_t row, int64_t column) HWY_ATTR {
+    const T* const from = grid.x + row * grid.row_step + column * kStep;
+    // At a stride of 2, these are the taps that no earlier window has read.
+    const T* const ahead = from + (kSide - 2) * down + kPrefetchBytes / sizeof(T);
+    __builtin_prefetch(ahead);
+    __builtin_prefetch(ahead + down);
+    if (hn::Lanes(d) * sizeof(T) >= 64) {
+      __builtin_prefetch(ahead + along);
+      __builtin_prefetch(ahead + along + down);
+    }
+    const auto total = kStep == 2 ? SquareAlongRow<kSum, kSide>(d, from, down)
+                                  : SquareAcrossChannels<kSum, kSide>(d, from, down, along);
+    hn::StoreU(kSum ? hn::Div(total, hn::Set(d, grid.divisor)) : total, d, grid.out[row] + column);
+  });
+}
+
+template <bool kSum, int kStep, typename T, typename D>
+HWY_INLINE void ReduceVectorised(const WindowGrid<T>& grid, D d) {
+  if (!grid.IsSmallSquare()) return ReduceGrid<kSum, kStep>(grid, d);
+  if (grid.inner.count == 2) return ReduceSquares<kSum, 2, kStep>(grid, d);
+  ReduceSquares<kSum, 3, kStep>(grid, d);
+}
+
 template <bool kSum, typename T>
 void Reduce(const WindowGrid<T>& grid) {
   WithFittingVector<T>(grid.column_step <= 2 ? grid.out.columns : 1, [&](auto d) HWY_ATTR {
-    if constexpr (hn::MaxLanes(decltype(d)()) > 1) {
-      if (grid.column_step == 2) return ReduceGrid<kSum, 2>(grid, d);
+    if constexpr (hn::MaxLanes(decltype(d)()) == 1) {
+      ReduceGrid<kSum, 1>(grid, d);
+    } else if (grid.column_step == 2) {
+      ReduceVectorised<kSum, 2>(grid, d);
+    } else {
+      ReduceVectorised<kSum, 1>(grid, d);
     }
-    ReduceGrid<kSum, 1>(grid, d);
   });
 }
 

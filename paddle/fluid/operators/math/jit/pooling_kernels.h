@@ -15,9 +15,16 @@ struct WindowTaps {
 };
 
 // Windows of one shape. That of out[i][j] starts at x + i * row_step + j * column_step. With a
-// column step of 2, the element after each tap must be readable too.
+// column step of 2, the element after each tap must be readable too, unless they are small squares.
 template <typename T>
 struct WindowGrid {
+  // 2 x 2 or 3 x 3, across channels or along a row at a stride of 2. These have unrolled kernels.
+  bool IsSmallSquare() const {
+    return outer.count == 1 && middle.count == inner.count &&
+           (inner.count == 2 || inner.count == 3) &&
+           (column_step == 1 || (column_step == 2 && inner.step == 1));
+  }
+
   const T* x = nullptr;
   int64_t row_step = 0;
   int64_t column_step = 1;
