@@ -149,7 +149,7 @@ Result Reference(const Case& spec, const Data& data) {
 // Small enough for central differences.
 std::vector<Case> SmallCases(RnnCell cell) {
   return {{{0, 3, 0, 1, 0}, 3, 2, {cell, true}, 4},
-          {{2, 0, 1}, 17, 1, {cell}},
+          {{2, 0, 1}, cell == RnnCell::kGru ? 17 : 9, 1, {cell}},
           {{2}, 1, 3, {cell}, 2},
           {{1, 2}, 2, 1, {cell}, 2, false},
           {{0, 0}, 2, 1, {cell, true}, 1},
@@ -187,7 +187,9 @@ TEST(Rnn, MatchesReference) {
 }
 
 TEST(Rnn, TakesMoreUnitsThanAGpuBlockWalks) {
-  ExpectMatch({{1, 0, 2}, 513, 1, {RnnCell::kTanh}, 2}, DataType::kFloat32);
+  for (const RnnCell cell : {RnnCell::kLstm, RnnCell::kGru}) {
+    ExpectMatch({{1, 0, 2}, 513, 1, {cell}, 2}, DataType::kFloat32);
+  }
 }
 
 TEST(Rnn, ASequenceGivesTheSameBitsAloneAsPaddedBesideOneWithNan) {
