@@ -1,0 +1,1 @@
+functor_benchmark(conv_chain CPU_ONLY)

@@ -1,0 +1,1 @@
+op_library(conv_chain_op DEPS conv_chain)
