@@ -7,7 +7,7 @@ set(glue_deps tagger GTest::gmock)
 cc_test(glue_operators_test SRCS glue_operators_test.cc DEPS ${glue_deps})
 nv_test(glue_operators_gpu_test SRCS glue_operators_test.cc DEPS ${glue_deps})
 set(passes_deps tagger builtin_operators model_reader optimize)
-cc_test(passes_test SRCS passes_test.cc DEPS ${passes_deps})
+cc_test(passes_test SRCS passes_test.cc conv_passes_test.cc DEPS ${passes_deps})
 nv_test(shapes_on_host_gpu_test SRCS shapes_on_host_test.cc DEPS ${passes_deps})
 # Sanitizers bring their own malloc, which this test would have to replace.
 if(NOT SCULL_SANITIZE)

@@ -38,6 +38,11 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"fold_constants", EachNode<passes::FoldConstants>},
     {"drop_identities", EachNode<passes::DropIdentities>},
+    {"channels_last", passes::ChannelsLast},
+    {"fuse_conv_epilogue", EachNode<passes::FuseConvEpilogue>},
+    {"fuse_conv_input", EachNode<passes::FuseConvInput>},
+    {"fuse_conv_chain", EachNode<passes::FuseConvChain>},
+    {"fuse_conv_mean", EachNode<passes::FuseConvMean>},
     {"fuse_fc", EachNode<passes::FuseFc>},
     {"fuse_gru_input", EachNode<passes::FuseGruInput>},
     {"fuse_bidirectional_gru", EachNode<passes::FuseBidirectionalGru>},

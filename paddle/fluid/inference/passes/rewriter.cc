@@ -33,7 +33,7 @@ Rewriter::Rewriter(Graph& graph, Block& block, const Registry& registry)
       producers_(graph.values.size()),
       redirections_(graph.values.size()) {
   std::iota(redirections_.begin(), redirections_.end(), 0);
-  for (const Node& node : block.nodes) {
+  for (Node& node : block.nodes) {
     for (const auto& slot : node.outputs) {
       for (const ValueId value : slot.values) producers_[value] = &node;
     }
@@ -48,8 +48,12 @@ bool Rewriter::IsCarried(ValueId value) const {
   });
 }
 
+bool Rewriter::IsOnlyResult(const Node& node, ValueId value) const {
+  return UsesOfOutputs(node, uses_) == uses_[value];
+}
+
 const Node* Rewriter::SoleProducer(ValueId value, std::string_view type) const {
-  const Node* node = value != kNoValue ? producers_[value] : nullptr;
+  const Node* node = Producer(value);
   return node != nullptr && node->type == type && UsesOfOutputs(*node, uses_) == 1 ? node : nullptr;
 }
 

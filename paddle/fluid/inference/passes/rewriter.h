@@ -14,15 +14,19 @@ class Rewriter {
  public:
   Rewriter(Graph& graph, Block& block, const Registry& registry);
 
-  const Graph& graph() const { return graph_; }
+  Graph& graph() const { return graph_; }
   const Registry& registry() const { return registry_; }
   bool CanRun(std::string_view type) const { return registry_.Has(type); }
 
   // Whether anything read `value` when the pass began.
   bool IsUsed(ValueId value) const { return uses_[value] > 0; }
+  // Whether nothing read any other of the node's outputs then.
+  bool IsOnlyResult(const Node& node, ValueId value) const;
   // Whether a node of this block carries it into a body.
   bool IsCarried(ValueId value) const;
 
+  // The node of this block that makes `value`. Otherwise null, also for kNoValue.
+  Node* Producer(ValueId value) const { return value != kNoValue ? producers_[value] : nullptr; }
   // The node of this block and of that type which makes `value`, if the node that is being visited
   // is the only reader of all that it makes. Otherwise null, also for kNoValue.
   const Node* SoleProducer(ValueId value, std::string_view type) const;
@@ -43,21 +47,26 @@ class Rewriter {
   Block& block_;
   const Registry& registry_;
   std::vector<int> uses_;
-  std::vector<const Node*> producers_;
+  std::vector<Node*> producers_;
   std::vector<ValueId> redirections_;
 };
 
 // Whether a node has no inputs other than those slots.
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
 
-// The passes, in the order in which they run. Each is a file of its name.
+// The passes, in the order in which they run. Each is a file of its name. Those that take the whole
+// graph add nodes.
 void FoldConstants(Rewriter& rewriter, Node& node);
 void DropIdentities(Rewriter& rewriter, Node& node);
+void ChannelsLast(Graph& graph, const Registry& registry, Place device);
+void FuseConvEpilogue(Rewriter& rewriter, Node& node);
+void FuseConvInput(Rewriter& rewriter, Node& node);
+void FuseConvChain(Rewriter& rewriter, Node& node);
+void FuseConvMean(Rewriter& rewriter, Node& node);
 void FuseFc(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
 void FuseLookupPool(Rewriter& rewriter, Node& node);
-// This one looks across blocks, and adds nodes.
 void ShapesOnHost(Graph& graph, const Registry& registry, Place device);
 
 }  // namespace scull::passes

@@ -1,0 +1,44 @@
+// Internal: what the passes on channels-last images share.
+//
+// The shape of a value whose layout is kChannelsLast binds, unlike a declared one. It is [batch,
+// height, width, channels], with the channels known; each negative number names one unknown size.
+// conv_chain_op.cc describes the conv_chain node.
+#pragma once
+
+#include <optional>
+
+#include "paddle/fluid/inference/passes/rewriter.h"
+#include "paddle/fluid/operators/math/conv_chain.h"
+
+namespace scull::passes {
+
+using Ints = std::vector<int64_t>;
+
+// Null unless the value is such an image.
+const Shape* ImageShape(const Graph& graph, ValueId value);
+
+// A float32 parameter as one number for each channel of an image, if that is what broadcasting it
+// from `axis` means. The image's channels are at `channel_axis`.
+std::optional<std::vector<float>> PerChannel(const Tensor* constant, int axis, int channel_axis,
+                                             int64_t channels);
+Tensor TensorOf(const std::vector<float>& values);
+
+// The factors by which nearest-neighbour interpolation repeats each pixel, if that is what it does.
+std::optional<Ints> RepeatsOf(const Node& node);
+// Whether pool2d gives one pixel for each image.
+bool IsGlobalPool(const Node& node);
+
+// "Filter.2".
+std::string PartKey(std::string_view name, int64_t index);
+// A conv_chain that only reads `input`.
+Node ChainOf(ValueId input);
+enum class ChainPart { kTerms, kLayers };
+int Count(const Node& chain, ChainPart part);
+void Append(const Node& from, ChainPart part, Node& to);
+// Whether its input is one channels-last tensor as it stands.
+bool HasPlainInput(const Node& chain);
+
+// Makes `node` into `fused`, which takes over its main output and adds its type to those named.
+void Replace(Node& node, Node fused);
+
+}  // namespace scull::passes

@@ -1,0 +1,170 @@
+#include "tests/harness/device.h"
+#include "tests/inference/optimized.h"
+
+namespace scull::test {
+namespace {
+
+using Ints = std::vector<int64_t>;
+using Attributes = ModelWriter::AttributeMap;
+
+// Builds an image model on the input "x". Each method returns the name of its result.
+class Network {
+ public:
+  explicit Network(const Shape& x) : inputs_{{"x", RandomTensor(random_, x)}} {
+    writer_.Input("x", DataType::kFloat32, x);
+  }
+
+  std::string Parameter(const Shape& shape, float offset = 0) {
+    Tensor values = RandomTensor(random_, shape);
+    for (int64_t i = 0; i < values.numel(); ++i) {
+      values.data<float>()[i] = values.data<float>()[i] / 4 + offset;
+    }
+    writer_.Parameter(NewName(), values);
+    return last_;
+  }
+  std::string Op(const std::string& type, const ModelWriter::SlotMap& inputs,
+                 const Attributes& attributes = {}, const std::string& slot = "Out") {
+    writer_.Op(type, inputs, {{slot, {NewName()}}}, attributes);
+    return last_;
+  }
+  std::string Unary(const std::string& type, const std::string& x,
+                    const Attributes& attributes = {}) {
+    return Op(type, {{"X", {x}}}, attributes);
+  }
+  std::string Binary(const std::string& type, const std::string& x, const std::string& y,
+                     int64_t axis = -1) {
+    return Op("elementwise_" + type, {{"X", {x}}, {"Y", {y}}}, {{"axis", axis}});
+  }
+  std::string Conv(const std::string& x, const std::string& filter,
+                   const Attributes& attributes = {}) {
+    return Op("conv2d", {{"Input", {x}}, {"Filter", {filter}}}, attributes, "Output");
+  }
+  std::string Pointwise(const std::string& x, int64_t outs, int64_t ins) {
+    return Conv(x, Parameter({outs, ins, 1, 1}));
+  }
+  std::string Norm(const std::string& x, int64_t channels, const std::string& layout = "NCHW") {
+    return Op("batch_norm",
+              {{"X", {x}},
+               {"Scale", {Parameter({channels}, 1)}},
+               {"Bias", {Parameter({channels})}},
+               {"Mean", {Parameter({channels})}},
+               {"Variance", {Parameter({channels}, 1)}}},
+              {{"is_test", true}, {"data_layout", layout}}, "Y");
+  }
+  std::string Mean(const std::string& x) {
+    return Unary("pool2d", x,
+                 {{"pooling_type", std::string("avg")}, {"ksize", Ints{1, 1}}, {"adaptive", true}});
+  }
+  std::string Upsample(const std::string& x, double factor) {
+    return Unary("nearest_interp_v2", x,
+                 {{"scale", std::vector{factor, factor}}, {"align_corners", false}});
+  }
+
+  std::string Optimize(const std::vector<std::string>& outputs,
+                       const std::vector<std::string>& disabled = {}) const {
+    ModelWriter writer = writer_;
+    for (const std::string& output : outputs) writer.Output(output);
+    return Optimized(writer, inputs_, disabled);
+  }
+
+ private:
+  const std::string& NewName() { return last_ = "v" + std::to_string(count_++); }
+
+  Random random_;
+  ModelWriter writer_;
+  TensorMap inputs_;
+  std::string last_;
+  int count_ = 0;
+};
+
+const Attributes kPadded = {{"paddings", Ints{1, 1}}};
+
+TEST(ConvPasses, FuseAnInvertedResidualBlock) {
+  Network net({2, 3, 9, 11});
+  const auto stem =
+      net.Unary("hard_swish", net.Norm(net.Conv("x", net.Parameter({8, 3, 3, 3})), 8));
+  const auto wide = net.Norm(net.Pointwise(stem, 20, 8), 20);
+  const auto mixed = net.Conv(net.Unary("relu", wide), net.Parameter({20, 1, 3, 3}),
+                              {{"paddings", Ints{1, 1}}, {"groups", int64_t{20}}});
+  const auto narrow = net.Norm(net.Pointwise(net.Unary("relu6", mixed), 8, 20), 8);
+  const auto out = net.Unary("relu", net.Binary("add", stem, narrow));
+  EXPECT_EQ(net.Optimize({out}), "conv_chain conv_chain transpose2");
+  EXPECT_EQ(net.Optimize({out, wide}),
+            "conv_chain conv_chain transpose2 relu conv_chain transpose2");
+  for (const char* pass : {"channels_last", "fuse_conv_epilogue", "fuse_conv_chain"}) {
+    EXPECT_NE(net.Optimize({out}, {pass}), net.Optimize({out})) << pass;
+  }
+}
+
+TEST(ConvPasses, FoldAffineStepsAndEachNonlinearity) {
+  for (const char* type :
+       {"relu", "relu6", "hard_swish", "hard_sigmoid", "leaky_relu", "sigmoid", "swish", "prelu"}) {
+    Network net({1, 3, 6, 7});
+    auto y =
+        net.Binary("add", net.Conv("x", net.Parameter({5, 3, 3, 3}, 0.5)), net.Parameter({5}), 1);
+    y = net.Binary("mul", net.Parameter({1, 5, 1, 1}, 1), y);
+    y = type == std::string("prelu") ? net.Op(type, {{"X", {y}}, {"Alpha", {net.Parameter({5})}}},
+                                              {{"mode", std::string("channel")}})
+                                     : net.Unary(type, y);
+    y = net.Binary("add", net.Binary("mul", y, net.Parameter({1})), net.Parameter({1}));
+    y = net.Unary("scale", y, {{"scale", 3.0}, {"bias", 1.0}, {"bias_after_scale", false}});
+    EXPECT_EQ(net.Optimize({y}), "conv_chain transpose2") << type;
+    EXPECT_EQ(net.Optimize({net.Unary("relu", y)}), "conv_chain relu transpose2") << type;
+    EXPECT_EQ(net.Optimize({net.Norm(y, 5)}), "conv_chain batch_norm transpose2") << type;
+  }
+}
+
+TEST(ConvPasses, LeaveAnAddendThatVariesAcrossTheImage) {
+  Network net({1, 3, 5, 5});
+  const auto y = net.Conv("x", net.Parameter({5, 3, 3, 3}), kPadded);
+  EXPECT_EQ(net.Optimize({net.Binary("add", y, net.Parameter({5}))}),
+            "conv_chain transpose2 elementwise_add");
+}
+
+TEST(ConvPasses, LeaveASharedFilterAsItWas) {
+  Network net({1, 8, 13, 13});
+  const auto filter = net.Parameter({8, 8, 3, 3});
+  const auto y = net.Conv(net.Norm(net.Conv("x", filter, kPadded), 8), filter);
+  EXPECT_EQ(net.Optimize({y, filter}), "transpose2 conv_chain transpose2");
+}
+
+TEST(ConvPasses, BroadcastWhatIsNotKnownToBeAResidual) {
+  Network net({2, 3, 3, 8});
+  const auto row = net.Conv("x", net.Parameter({4, 3, 3, 1}));
+  const auto sum = net.Binary("add", row, net.Pointwise("x", 4, 3));
+  EXPECT_EQ(net.Optimize({sum}), "conv_chain conv_chain conv_chain transpose2");
+}
+
+TEST(ConvPasses, FuseAFeaturePyramid) {
+  Network net({2, 3, 8, 12});
+  const auto fine = net.Pointwise("x", 6, 3);
+  const auto coarse = net.Conv(fine, net.Parameter({6, 6, 2, 2}), {{"strides", Ints{2, 2}}});
+  const auto gate = net.Unary("hard_sigmoid", net.Pointwise(net.Mean(coarse), 6, 6));
+  const auto excited = net.Binary("add", coarse, net.Binary("mul", coarse, gate));
+  const auto merged = net.Binary("add", net.Upsample(excited, 2), fine);
+  const auto both = net.Op("concat", {{"X", {merged, fine}}}, {{"axis", int64_t{1}}});
+  const auto out =
+      net.Op("conv2d_transpose", {{"Input", {both}}, {"Filter", {net.Parameter({12, 2, 2, 2})}}},
+             {{"strides", Ints{2, 2}}}, "Output");
+  EXPECT_EQ(net.Optimize({out}), "conv_chain conv_chain conv_chain conv_chain transpose2");
+  EXPECT_EQ(net.Optimize({out, excited}),
+            "conv_chain conv_chain conv_chain conv_chain transpose2 conv_chain transpose2");
+  EXPECT_EQ(net.Optimize({out}, {"fuse_conv_input", "fuse_conv_mean"}),
+            "conv_chain conv_chain pool2d conv_chain elementwise_mul elementwise_add "
+            "nearest_interp_v2 elementwise_add concat conv_chain transpose2");
+}
+
+TEST(ConvPasses, NeedNoTransposeForAChannelsLastModel) {
+  Network net({1, 6, 7, 5});
+  const auto y = net.Conv("x", net.Parameter({4, 5, 3, 3}), {{"data_format", std::string("NHWC")}});
+  EXPECT_EQ(net.Optimize({net.Binary("add", net.Norm(y, 4, "NHWC"), net.Parameter({4}))}),
+            "conv_chain");
+}
+
+TEST(ConvPasses, LeaveALonePointwiseConvolutionInItsLayout) {
+  Network net({1, 6, 4, 4});
+  EXPECT_EQ(net.Optimize({net.Pointwise("x", 5, 6)}), "conv2d");
+}
+
+}  // namespace
+}  // namespace scull::test
