@@ -1,5 +1,6 @@
 #include "paddle/fluid/operators/math/ctc_align.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
@@ -23,6 +24,21 @@ Lod CountKept(const Context& context, detail::CtcAlignPass pass, Scratch& scratc
   offsets[0] = 0;
   std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
   return Lod(offsets, context.host_cache());
+}
+
+// Counts what one sequence keeps, and writes it if there is room. Which ids are kept cannot be
+// predicted, so each is written, and overwritten if it was not.
+template <typename T>
+int64_t Keep(const detail::CtcAlignPass& pass, const T* ids, int64_t steps, T* out, int64_t room) {
+  int64_t kept = 0;
+  int64_t previous = pass.blank;
+  for (int64_t t = 0; t < steps; ++t) {
+    if (kept < room) out[kept] = ids[t];
+    kept += pass.Keeps(previous, ids[t]);
+    previous = ids[t];
+  }
+  if (kept < room) std::fill(out + kept, out + room, static_cast<T>(pass.padding_value));
+  return kept;
 }
 
 }  // namespace
@@ -64,19 +80,14 @@ void detail::CtcAlign(const CpuContext& context, const CtcAlignPass& pass) {
   const Offsets offsets = PackedOffsets(pass.from, "ctc_align: length", scratch);
   const bool writes = pass.out.data != nullptr;
   const int64_t tasks = context.ThreadsFor(4 * offsets.back());
-  ShareOutSequences(context, offsets, tasks, [&](int64_t i, int64_t /*task*/) {
-    const int64_t first = pass.from.Row(i);
-    const int64_t to = writes ? pass.to.Row(i) : 0;
-    int64_t kept = 0;
-    for (int64_t t = 0, steps = pass.from.Length(i); t < steps; ++t) {
-      if (!pass.Keeps(first, t)) continue;
-      if (writes) pass.out.Set(to + kept, pass.ids[first + t]);
-      ++kept;
-    }
-    if (pass.counts.data != nullptr) pass.counts.Set(i, kept);
-    for (int64_t t = kept, room = writes ? pass.to.Room(i) : 0; t < room; ++t) {
-      pass.out.Set(to + t, pass.padding_value);
-    }
+  const DataType dtype = pass.ids.element_size == 8 ? DataType::kInt64 : DataType::kInt32;
+  VisitType<int32_t, int64_t>(dtype, [&]<typename T>() {
+    ShareOutSequences(context, offsets, tasks, [&](int64_t i, int64_t /*task*/) {
+      const T* const ids = static_cast<const T*>(pass.ids.data) + pass.from.Row(i);
+      T* const out = writes ? static_cast<T*>(pass.out.data) + pass.to.Row(i) : nullptr;
+      const int64_t kept = Keep(pass, ids, pass.from.Length(i), out, writes ? pass.to.Room(i) : 0);
+      if (pass.counts.data != nullptr) pass.counts.Set(i, kept);
+    });
   });
 }
 

@@ -16,11 +16,11 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
     int64_t kept = 0;
     for (int64_t begin = 0; begin < steps; begin += gpu::WarpSize()) {
       const int64_t t = begin + gpu::Lane();
-      const bool keeps = t < steps && pass.Keeps(first, t);
+      const int64_t id = t < steps ? pass.ids[first + t] : pass.blank;
+      const bool keeps = pass.Keeps(t > 0 && t < steps ? pass.ids[first + t - 1] : pass.blank, id);
       const uint64_t votes = gpu::Ballot(keeps);
       if (keeps && writes) {
-        pass.out.Set(pass.to.Row(i, kept + gpu::PopCount(votes & lower_lanes)),
-                     pass.ids[first + t]);
+        pass.out.Set(pass.to.Row(i, kept + gpu::PopCount(votes & lower_lanes)), id);
       }
       kept += gpu::PopCount(votes);
     }

@@ -93,8 +93,11 @@ class Alignment {
     return work_.states[row] + Workspace::kMargin;
   }
 
+  // Paths move by at most two states a step, so the others are not reached yet.
+  int64_t Reached(int64_t t) const { return std::min(states_, 2 * t + 2); }
+
   Matrix<double> Shares(int64_t t) const {
-    return {gradient_ ? work_.shares + 3 * t * pitch_ : nullptr, 3, states_, pitch_};
+    return {gradient_ ? work_.shares + 3 * t * pitch_ : nullptr, 3, Reached(t), pitch_};
   }
 
   // For the gradient, it leaves the softmax term in the output.
@@ -117,7 +120,7 @@ class Alignment {
       const auto [shift, sum] = rows_.sum_exponentials(x, width, x[a_.blank], dx);
       if (gradient_) rows_.finish_gradient(dx, nullptr, width, 1 / sum, a_.Scale(i_));
       normalizer += std::log(sum);
-      for (int64_t s = 0; s < states_; ++s) emitted[s] = x[work_.classes[s]] - shift;
+      for (int64_t s = 0; s < Reached(t); ++s) emitted[s] = x[work_.classes[s]] - shift;
       kernels_.advance(alpha, skip, emitted, next, Shares(t));
       std::swap(alpha, next);
     }

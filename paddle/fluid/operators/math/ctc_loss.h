@@ -48,8 +48,8 @@ class CtcLossFunctor {
 };
 
 // dlogits = dloss (softmax(logits) - the share of those paths that has the class at that step). It
-// is like logits, with 0 in the padding and for a label that is too long. It needs nothing from the
-// forward pass.
+// is like logits, with 0 in the padding and for a label that is too long. Where -infinity among the
+// logits bars every path, it has no meaning. It needs nothing from the forward pass.
 template <typename Context>
 class CtcLossGradFunctor {
  public:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "paddle/fluid/operators/math/detail/cross_entropy.h"
 #include "paddle/fluid/operators/math/jit/cross_entropy_kernels.h"
@@ -86,25 +87,40 @@ void RowGradient(const jit::CrossEntropyKernels<T>& kernels, const CrossEntropyA
   if (soft == nullptr) dx[label] -= a.dloss[row];
 }
 
-// The gradient of a line whose probabilities lie `pitch` apart.
+// Turns a line's probabilities, which lie `pitch` apart, into its gradient.
 template <typename T>
-void ColumnGradient(const CrossEntropyArrays<T>& a, int64_t line, const T* p, int64_t pitch) {
+void ColumnGradient(const CrossEntropyArrays<T>& a, int64_t line, T* p, int64_t pitch) {
   const int64_t classes = a.lines.length;
-  const int64_t stride = a.lines.inner;
-  T* const dx = a.out + a.First(line);
   const T dloss = a.dloss[line];
   if (a.soft != nullptr) {
+    const int64_t stride = a.lines.inner;
     const T* const soft = a.soft + a.First(line);
     double weights = 0;
     for (int64_t k = 0; k < classes; ++k) weights += soft[k * stride];
     for (int64_t k = 0; k < classes; ++k) {
-      dx[k * stride] = dloss * (p[k * pitch] * static_cast<T>(weights) - soft[k * stride]);
+      p[k * pitch] = dloss * (p[k * pitch] * static_cast<T>(weights) - soft[k * stride]);
     }
   } else if (a.Ignores(line)) {
-    for (int64_t k = 0; k < classes; ++k) dx[k * stride] = 0;
+    for (int64_t k = 0; k < classes; ++k) p[k * pitch] = 0;
   } else {
-    for (int64_t k = 0; k < classes; ++k) dx[k * stride] = dloss * p[k * pitch];
-    dx[a.hard[line] * stride] -= dloss;
+    p[a.hard[line] * pitch] -= 1;
+    for (int64_t k = 0; k < classes; ++k) p[k * pitch] *= dloss;
+  }
+}
+
+// Calls copy(offset, place in the tile, count) on the runs that are contiguous both in the tensor
+// and in a tile whose columns are the lines from `first` on.
+template <typename T, typename Copy>
+void ForEachRun(const CrossEntropyArrays<T>& a, int64_t first, Matrix<T> tile, const Copy& copy) {
+  const int64_t inner = a.lines.inner;
+  for (int64_t c = 0, run = 1; c < tile.columns; c += run) {
+    const int64_t start = a.First(first + c);
+    if (inner > 1) run = std::min(tile.columns - c, inner - (first + c) % inner);
+    if (run == 1) {  // a constant count spares the call of memcpy
+      for (int64_t k = 0; k < tile.rows; ++k) copy(start + k * inner, tile[k] + c, 1);
+    } else {
+      for (int64_t k = 0; k < tile.rows; ++k) copy(start + k * inner, tile[k] + c, run);
+    }
   }
 }
 
@@ -120,22 +136,25 @@ void RunTiles(const CpuContext& context, const CrossEntropyArrays<T>& a) {
   Scratch scratch(context);
   T* const memory = scratch.Take<T>(tasks * classes * width);
   context.RunTasks(tasks, [&](int64_t task, int /*thread*/) {
-    T* const tile = memory + task * classes * width;
     for (int64_t i = PartStart(tiles, tasks, task); i < PartStart(tiles, tasks, task + 1); ++i) {
       const int64_t first = i * width;
-      const int64_t columns = std::min(width, a.count() - first);
-      for (int64_t c = 0; c < columns; ++c) {
-        const T* const x = a.x + a.First(first + c);
-        for (int64_t k = 0; k < classes; ++k) tile[k * width + c] = x[k * a.lines.inner];
-      }
-      softmax.down_columns(a.dloss == nullptr, {tile, nullptr, tile}, classes, columns, width);
-      for (int64_t c = 0; c < columns; ++c) {
-        if (a.dloss != nullptr) {
-          ColumnGradient(a, first + c, tile + c, width);
-        } else {
-          a.out[first + c] = LineLoss(a, first + c, [&](int64_t k) { return tile[k * width + c]; });
+      const Matrix<T> tile{memory + task * classes * width, classes,
+                           std::min(width, a.count() - first), width};
+      ForEachRun(a, first, tile, [&](int64_t at, T* to, int64_t count) {
+        std::memcpy(to, a.x + at, count * sizeof(T));
+      });
+      softmax.down_columns(a.dloss == nullptr, {tile.data, nullptr, tile.data}, classes,
+                           tile.columns, width);
+      if (a.dloss == nullptr) {
+        for (int64_t c = 0; c < tile.columns; ++c) {
+          a.out[first + c] = LineLoss(a, first + c, [&](int64_t k) { return tile[k][c]; });
         }
+        continue;
       }
+      for (int64_t c = 0; c < tile.columns; ++c) ColumnGradient(a, first + c, tile.data + c, width);
+      ForEachRun(a, first, tile, [&](int64_t at, const T* from, int64_t count) {
+        std::memcpy(a.out + at, from, count * sizeof(T));
+      });
     }
   });
 }

@@ -7,9 +7,10 @@ namespace scull::math::detail {
 
 // One pass over the sequences. It writes the kept ids, counts them, or both.
 struct CtcAlignPass {
-  SCULL_HOST_DEVICE bool Keeps(int64_t first, int64_t t) const {
-    const int64_t id = ids[first + t];
-    return id != blank && !(merge_repeated != 0 && t > 0 && id == ids[first + t - 1]);
+  // A blank comes before a sequence's first id.
+  SCULL_HOST_DEVICE bool Keeps(int64_t previous, int64_t id) const {
+    const int64_t repeat = merge_repeated != 0 ? previous : blank;
+    return static_cast<int>(id != blank) + static_cast<int>(id != repeat) == 2;  // no branch
   }
 
   int64_t blank;

@@ -18,21 +18,27 @@ using V = Vec<double>;
 HWY_FLATTEN void Advance(const double* alpha, const double* skip, const double* emitted,
                          double* next, Matrix<double> shares) {
   const Whole<double> whole;
+  const V one = Splat<double>(1);
   for (int64_t s = 0; s < shares.columns; s += Lanes<double>()) {
     const V stay = whole.Load(alpha + s);
     const V advance = whole.Load(alpha + s - 1);
     const V jump = hn::Add(whole.Load(alpha + s - 2), whole.Load(skip + s));
     const V max = hn::Max(stay, hn::Max(advance, jump));
-    // A state that no path reaches keeps -infinity, and has shares of 0.
+    // A state that no path reaches keeps -infinity.
     const V shift = hn::Max(max, Splat<double>(std::numeric_limits<double>::lowest()));
-    const V stayed = ExpOfNonPositive(hn::Sub(stay, shift));
-    const V advanced = ExpOfNonPositive(hn::Sub(advance, shift));
-    const V jumped = ExpOfNonPositive(hn::Sub(jump, shift));
-    const V sum = AtLeast(hn::Add(stayed, hn::Add(advanced, jumped)), Splat<double>(1));
+    // The largest term is 1, so two exponentials serve for the three.
+    const auto stays_most = hn::Eq(stay, shift);
+    const auto jumps_most = hn::AndNot(stays_most, hn::Eq(jump, shift));
+    const V first = ExpOfNonPositive(hn::Sub(hn::IfThenElse(stays_most, advance, stay), shift));
+    const V second = ExpOfNonPositive(hn::Sub(hn::IfThenElse(jumps_most, advance, jump), shift));
+    const V stayed = hn::IfThenElse(stays_most, one, first);
+    const V jumped = hn::IfThenElse(jumps_most, one, second);
+    const V advanced = hn::IfThenElse(stays_most, first, hn::IfThenElse(jumps_most, second, one));
+    const V sum = hn::Add(one, hn::Add(first, second));
     whole.Store(hn::Add(hn::Add(max, whole.Load(emitted + s)), hn::Log(Tag<double>(), sum)),
                 next + s);
     if (shares.data == nullptr) continue;
-    const V norm = hn::Div(Splat<double>(1), sum);
+    const V norm = hn::Div(one, sum);
     whole.Store(hn::Mul(stayed, norm), shares[0] + s);
     whole.Store(hn::Mul(advanced, norm), shares[1] + s);
     whole.Store(hn::Mul(jumped, norm), shares[2] + s);
