@@ -38,27 +38,27 @@ class Chunks {
   T repeated_[kChunk];
 };
 
-// Without a branch, which a condition that follows the data would mispredict.
+// Without a branch, and through arrays that nothing can alias.
 template <typename T>
-T Blend(uint8_t condition, T x, T y) {
-  return y ^ ((x ^ y) & (T{0} - condition));
+void SelectChunk(const uint8_t* condition, const T* x, const T* y, T* out) {
+  uint8_t holds[kChunk];
+  T a[kChunk];
+  T b[kChunk];
+  std::memcpy(holds, condition, sizeof(holds));
+  std::memcpy(a, x, sizeof(a));
+  std::memcpy(b, y, sizeof(b));
+  for (int i = 0; i < kChunk; ++i) b[i] ^= (a[i] ^ b[i]) & (T{0} - holds[i]);
+  std::memcpy(out, b, sizeof(b));
 }
 
 template <typename T>
 void SelectRow(const Chunks<uint8_t>& conditions, const Chunks<T>& xs, const Chunks<T>& ys,
                int64_t count, T* out) {
-  for (int64_t first = 0; first < count; first += kChunk) {
-    const uint8_t* const condition = conditions.At(first);
-    const T* const x = xs.At(first);
-    const T* const y = ys.At(first);
-    if (count - first < kChunk) {
-      for (int64_t i = 0; i < count - first; ++i) out[first + i] = Blend(condition[i], x[i], y[i]);
-      return;
-    }
-    T chosen[kChunk];
-    for (int64_t i = 0; i < kChunk; ++i) chosen[i] = Blend(condition[i], x[i], y[i]);
-    std::memcpy(out + first, chosen, sizeof(chosen));
+  int64_t i = 0;
+  for (; i + kChunk <= count; i += kChunk) {
+    SelectChunk(conditions.At(i), xs.At(i), ys.At(i), out + i);
   }
+  for (; i < count; ++i) out[i] = *conditions.At(i) != 0 ? *xs.At(i) : *ys.At(i);
 }
 
 template <typename T>
