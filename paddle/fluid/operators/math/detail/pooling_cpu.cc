@@ -10,7 +10,7 @@ namespace scull::math::detail {
 namespace {
 
 // How many elements of reduced rows wait in the nearest cache for their columns to be reduced.
-constexpr int64_t kBandElements = 2048;
+constexpr int64_t kBandElements = 4096;
 
 // How many of the windows [o, end) have one size and lie a stride apart.
 int64_t EqualWindows(const PoolAxis& axis, int64_t o, int64_t end) {
@@ -104,7 +104,11 @@ class Pooler {
       source = lines.data;
       grid = {.row_step = lines.stride, .column_step = width.stride};
     }
-    for (int64_t ow = 0, count = 0; ow < width.out; ow += count) {
+    // The windows in the left padding come last, when their pixels are in the cache.
+    const int64_t first =
+        std::min(PoolAxis::Quotient(width.before + width.stride - 1, width.stride), width.out);
+    for (int64_t turn = first, count = 0; turn < first + width.out; turn += count) {
+      const int64_t ow = turn < width.out ? turn : turn - width.out;
       count = EqualWindows(width, ow, width.out);
       const Interval window = width.Window(ow);
       const T divisor = g_.Divisor<T>(at.od, at.oh, ow);

@@ -113,13 +113,20 @@ HWY_INLINE hn::Vec<D> SquareAlongRow(D d, const T* from, int64_t down) {
 #if HWY_TARGET == HWY_SCALAR
   return SquareAcrossChannels<kSum, kSide>(d, from, 1, down);
 #else
-  const T* const next = from + hn::Lanes(d);
+  const size_t lanes = hn::Lanes(d);
   const auto low = ReduceLine<kSum, kSide>(d, from, down);
-  const auto high = ReduceLine<kSum, kSide>(d, next, down);
-  const auto two = Combine<kSum>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+  const auto high = ReduceLine<kSum, kSide>(d, from + lanes, down);
+  const auto even = hn::ConcatEven(d, high, low);
+  const auto two = Combine<kSum>(even, hn::ConcatOdd(d, high, low));
   if constexpr (kSide == 2) return two;
-  return Combine<kSum>(two, hn::ConcatOdd(d, ReduceLine<kSum, kSide>(d, next + 1, down),
-                                          ReduceLine<kSum, kSide>(d, from + 1, down)));
+  // A window's third column is the first of the next, so only the last one has yet to be read.
+  const T* const end = from + 2 * lanes;
+  const auto last = Combine<kSum>(Combine<kSum>(hn::Set(d, end[0]), hn::Set(d, end[down])),
+                                  hn::Set(d, end[2 * down]));
+  const hn::RebindToSigned<D> di;
+  const auto next = hn::And(hn::Iota(di, 1), hn::Set(di, static_cast<int32_t>(lanes - 1)));
+  const auto firsts = hn::IfThenElse(hn::FirstN(d, 1), last, even);
+  return Combine<kSum>(two, hn::TableLookupLanes(firsts, hn::IndicesFromVec(d, next)));
 #endif
 }
 
