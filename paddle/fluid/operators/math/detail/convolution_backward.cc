@@ -16,7 +16,7 @@ const Shape& TapMajorAxes() {
 template <typename T>
 VectorParts GradientBands(const ConvolutionTasks<T>& tasks) {
   const ConvolutionGeometry& g = tasks.g;
-  return {g.windows(), tasks.lanes,
+  return {g.windows(), tasks.tile_width(),
           tasks.BandsFor(2 * (int64_t{g.group_channels()} + g.group_outputs()))};
 }
 

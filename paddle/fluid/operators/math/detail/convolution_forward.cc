@@ -15,7 +15,7 @@ class Forward : ConvolutionTasks<T> {
       : Base(cpu, geometry),
         x_(x),
         y_(y),
-        bands_(g.windows(), lanes, CountBands()),
+        bands_(g.windows(), this->tile_width(), CountBands()),
         parts_(this->ChannelParts(g.group_outputs(), g.images * g.groups * bands_.count())) {}
 
   // y = filter x columns. The filter is read as it lies, and the columns are made as panels.
@@ -52,13 +52,13 @@ class Forward : ConvolutionTasks<T> {
 
  private:
   // So many channels of one tap pass through the first-level cache on their way to the panels.
-  static constexpr int kStagedChannels = 16;
+  static constexpr int64_t kStagedChannels = 16;
 
   // Where the images and groups are few, the threads get equal numbers of bands.
   int64_t CountBands() const {
     const int64_t bands = this->BandsFor(g.depth());
     const int64_t even = RoundUp(bands, this->threads);
-    const bool wide_enough = g.windows() >= 2 * lanes * even;
+    const bool wide_enough = g.windows() >= this->tile_width() * even;
     return g.images * g.groups % this->threads != 0 && wide_enough ? even : bands;
   }
 
@@ -73,14 +73,36 @@ class Forward : ConvolutionTasks<T> {
   void PackColumns(int64_t image, int64_t group, IndexRange band, T* staged,
                    Panels<T> columns) const {
     if (g.pointwise()) return this->Pack(this->BandOf(x_, g.channels, image, group, band), columns);
-    for (int channel = 0; channel < g.group_channels(); channel += kStagedChannels) {
-      const Matrix<T> rows = {staged, std::min(kStagedChannels, g.group_channels() - channel),
-                              band.size(), bands_.widest()};
-      for (int tap = 0; tap < g.taps(); ++tap) {
-        taps.ReadColumns(tap, band, x_ + this->InputOffset(image, group, channel), rows);
-        this->Pack(rows, columns, int64_t{channel} * g.taps() + tap, g.taps());
+    const int64_t start = this->InputOffset(image, group);
+    for (int tap = 0; tap < g.taps(); ++tap) {
+      const IndexRange shifted =
+          taps.shifts() ? PackShifted(start, tap, band, staged, columns) : IndexRange{0, 0};
+      for (const IndexRange rest :
+           {IndexRange{0, shifted.begin}, IndexRange{shifted.end, g.group_channels()}}) {
+        for (int64_t channel = rest.begin; channel < rest.end; channel += kStagedChannels) {
+          const Matrix<T> rows = {staged, std::min(kStagedChannels, rest.end - channel),
+                                  band.size(), bands_.widest()};
+          taps.ReadColumns(tap, band, x_ + start + channel * g.channel_step(), rows);
+          this->Pack(rows, columns, channel * g.taps() + tap, g.taps());
+        }
       }
     }
+  }
+
+  // Packs straight from x, and masks what a tap must not see. Returns the channels that it took:
+  // all but those for which that would read past an end of x.
+  IndexRange PackShifted(int64_t start, int tap, IndexRange band, T* keep,
+                         Panels<T> columns) const {
+    const int64_t pixels = g.pixels();
+    const int64_t first = start + band.begin + taps.Shift(tap, band, keep);
+    const int64_t last_start = g.images * g.image_size() - band.size();
+    IndexRange channels = {0, g.group_channels()};
+    if (first < 0) ++channels.begin;
+    if (first + (channels.end - 1) * pixels > last_start) --channels.end;
+    if (channels.size() <= 0) return {0, 0};
+    this->Pack({x_ + first + channels.begin * pixels, channels.size(), band.size(), pixels},
+               columns, int64_t{channels.begin} * g.taps() + tap, g.taps(), keep);
+    return channels;
   }
 
   Matrix<const T> Rows(int64_t image, int64_t group, IndexRange band, T* staged) const {

@@ -10,7 +10,8 @@
 
 namespace scull::math::detail {
 
-// Windows or channels, cut into nearly equal parts of whole vectors. No part is empty.
+// Windows or channels, cut into nearly equal parts of whole vectors, or of runs of vectors with
+// `lanes` in all. No part is empty.
 class VectorParts {
  public:
   VectorParts(int total, int64_t lanes, int64_t wanted)
@@ -28,7 +29,9 @@ class VectorParts {
 
  private:
   int Start(int64_t part) const {
-    return static_cast<int>(std::min(total_, PartStart(vectors_, count_, part) * lanes_));
+    // The larger parts come last, where a vector may be incomplete.
+    const int64_t vectors = vectors_ - PartStart(vectors_, count_, count_ - part);
+    return static_cast<int>(std::min(total_, vectors * lanes_));
   }
 
   int64_t total_;
@@ -51,11 +54,13 @@ struct ConvolutionTasks {
   // How many bands an image needs if each window takes `elements` of the cache.
   int64_t BandsFor(int64_t elements) const {
     constexpr int64_t kBandElements = 65536;
-    constexpr int64_t kFewestVectors = 3;  // the width of a register tile
-    constexpr int64_t kMostVectors = 48;
-    return CeilDiv(g.windows(), lanes * std::clamp(kBandElements / (elements * lanes),
-                                                   kFewestVectors, kMostVectors));
+    constexpr int64_t kMostTiles = 16;
+    const int64_t tiles = kBandElements / (elements * tile_width());
+    return CeilDiv(g.windows(), tile_width() * std::clamp<int64_t>(tiles, 1, kMostTiles));
   }
+
+  // The GEMM is fastest on multiples of this many columns.
+  int64_t tile_width() const { return 3 * lanes; }
 
   // Cuts `channels` so that, with `tasks` for each part, all threads have work.
   VectorParts ChannelParts(int channels, int64_t tasks) const {
@@ -75,9 +80,10 @@ struct ConvolutionTasks {
   // An odd number of vectors, so that neighbouring panels do not compete for cache sets.
   int64_t PanelStride(int64_t depth) const { return (depth | 1) * lanes; }
 
-  // Copies `rows` to rows `first`, `first + step`, ... of the panels.
-  void Pack(Matrix<const T> rows, Panels<T> panels, int64_t first = 0, int64_t step = 1) const {
-    jit::Get<jit::Im2ColKernels<T>>(context).to_panels(rows, panels.data + first * lanes,
+  // Copies `rows` to rows `first`, `first + step`, ... of the panels. For `keep`, see to_panels.
+  void Pack(Matrix<const T> rows, Panels<T> panels, int64_t first = 0, int64_t step = 1,
+            const T* keep = nullptr) const {
+    jit::Get<jit::Im2ColKernels<T>>(context).to_panels(rows, keep, panels.data + first * lanes,
                                                        panels.stride, step * lanes);
   }
 

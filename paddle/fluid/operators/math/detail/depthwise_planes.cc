@@ -23,6 +23,7 @@ class PaddedPlanes {
       : context_(context),
         g_(g),
         kernels_(jit::Get<jit::DepthwiseConvKernels<T>>(context)),
+        multiplier_(g.multiplier()),
         phase_pixels_(g.x.windows + Span(g.x) / g.x.stride),
         phase_pitch_(PhasePitch()),
         pitch_(phase_pitch_ * g.x.stride) {
@@ -48,19 +49,25 @@ class PaddedPlanes {
     const auto run = [&](int64_t task, int thread) {
       T* buffer = buffers + thread * size;
       std::fill_n(buffer, size, T{});
-      const jit::PaddedPlane<T> padded = {buffer,      pitch_,      offsets,      g_.y.kernel,
-                                          g_.x.kernel, g_.y.stride, g_.y.dilation};
-      const int64_t end = PartStart(items, tasks, task + 1);
-      for (int64_t item = PartStart(items, tasks, task); item < end; ++item) {
-        const int64_t plane = item / bands;
-        const int64_t line = item % bands * band_lines_;
-        const int64_t lines = std::min(band_lines_, g_.y.windows - line);
-        Stage(x + plane * g_.pixels(), line, lines, /*clear=*/bands > 1, buffer);
-        for (int64_t i = plane * g_.multiplier(); i < (plane + 1) * g_.multiplier(); ++i) {
+      jit::PaddedPlane<T> padded = {buffer,      pitch_,      offsets,      g_.y.kernel,
+                                    g_.x.kernel, g_.y.stride, g_.y.dilation};
+      const int64_t first = PartStart(items, tasks, task);
+      // Counting spares the divisions, which would take as long as a small plane does.
+      Band band = {first / bands, first % bands * band_lines_};
+      int64_t channel = band.plane % g_.channels;
+      for (int64_t left = PartStart(items, tasks, task + 1) - first; left > 0; --left) {
+        const bool last = band.line + band_lines_ >= g_.y.windows;
+        const Band next =
+            last ? Band{band.plane + 1, 0} : Band{band.plane, band.line + band_lines_};
+        Stage(x + band.plane * g_.pixels(), band.line, Lines(band), /*clear=*/bands > 1, buffer);
+        if (left > 1) LookAhead(next, x, y, &padded.next);
+        for (int64_t i = 0; i < multiplier_; ++i) {
           kernels_.convolve(
-              padded, weights + g_.Weight(i % g_.outputs, 0), g_.tap_step(),
-              {y + i * g_.windows() + line * g_.x.windows, lines, g_.x.windows, g_.x.windows});
+              padded, weights + g_.Weight(channel * multiplier_ + i, 0), g_.tap_step(),
+              {y + Results(band) + i * g_.windows(), Lines(band), g_.x.windows, g_.x.windows});
         }
+        if (last && ++channel == g_.channels) channel = 0;
+        band = next;
       }
     };
     if (tasks == 1) return run(0, 0);
@@ -68,6 +75,27 @@ class PaddedPlanes {
   }
 
  private:
+  // Of a plane of x, from a line of windows on.
+  struct Band {
+    int64_t plane;
+    int64_t line;
+  };
+
+  int64_t Lines(Band band) const { return std::min(band_lines_, g_.y.windows - band.line); }
+  int64_t Results(Band band) const {
+    return band.plane * multiplier_ * g_.windows() + band.line * g_.x.windows;
+  }
+
+  void LookAhead(Band band, const T* x, const T* y, jit::Lookahead* next) const {
+    const int64_t top = std::min<int64_t>(band.line * g_.y.stride, g_.y.size);
+    next->results = reinterpret_cast<const std::byte*>(y + Results(band));
+    next->bytes = Lines(band) * g_.x.windows * sizeof(T);
+    next->pixels =
+        reinterpret_cast<const std::byte*>(x + band.plane * g_.pixels() + top * g_.x.size);
+    next->pixel_bytes = (g_.y.size - top) * g_.x.size * sizeof(T);
+    next->spread = static_cast<size_t>(g_.y.stride) * g_.x.stride;
+  }
+
   // From the first tap to the last.
   static int64_t Span(const WindowAxis& axis) { return int64_t{axis.kernel - 1} * axis.dilation; }
 
@@ -123,6 +151,7 @@ class PaddedPlanes {
   const CpuContext& context_;
   const DepthwiseGeometry& g_;
   const jit::DepthwiseConvKernels<T>& kernels_;
+  int64_t multiplier_;
   int64_t phase_pixels_;
   int64_t phase_pitch_;
   int64_t pitch_;

@@ -33,6 +33,26 @@ class VolumeTaps {
     });
   }
 
+  // Where the volumes are planar and have a window for each pixel, a tap reads the pixels in order.
+  bool shifts() const {
+    const auto same = [](const WindowAxis& axis) {
+      return axis.stride == 1 && axis.windows == axis.size;
+    };
+    return !g_.channels_last && same(g_.z) && same(g_.y) && same(g_.x);
+  }
+  // Then window i reads pixel i plus the result, if `keep` becomes 1 for it and not 0.
+  int64_t Shift(int tap, IndexRange band, T* keep) const {
+    int64_t shift = 0;
+    std::fill_n(keep, band.size(), T{0});
+    ForEachRun(tap, band, [&](IndexRange /*run*/, const TapBlock& block) {
+      if (!block.empty()) shift = block.first_pixel - block.first_window - band.begin;
+      for (int64_t line = 0; line < block.lines.lines; ++line) {
+        std::fill_n(keep + block.first_window + line * g_.x.windows, block.lines.length, T{1});
+      }
+    });
+    return shift;
+  }
+
   // With a row for each window, for volumes whose channels are last.
   void ReadRows(int tap, IndexRange band, const T* volume, Matrix<T> to) const {
     ForEachRun(tap, band, [&](IndexRange run, const TapBlock& block) {

@@ -16,11 +16,11 @@ template <typename T>
 constexpr bool kTuned = sizeof(T) == 4 && (HWY_TARGET != HWY_SCALAR) && (HWY_TARGET != HWY_EMU128);
 
 template <typename T>
-void CopyRows(Matrix<const T> from, T* to, int64_t to_stride) {
-  for (int64_t row = 0; row < from.rows; ++row, to += to_stride) {
-    ForEachVector<T>(from.columns, [to, pixels = from[row]](int64_t i, auto lanes) HWY_ATTR {
-      Whole<T>().Store(lanes.Load(pixels + i), to + i);
-    });
+void CopyRows(const Matrix<const T>& rows, T* to, int64_t to_stride) {
+  const auto [data, count, columns, stride] = rows;
+  for (int64_t row = 0; row < count; ++row, to += to_stride) {
+    ForEachVector<T>(columns, [to, pixels = data + row * stride](int64_t i, auto lanes)
+                                  HWY_ATTR { Whole<T>().Store(lanes.Load(pixels + i), to + i); });
   }
 }
 
@@ -33,6 +33,7 @@ struct TapColumns {
   int64_t pitch;
   const T* weights;
   int64_t weight_step;
+  const Lookahead& next;
 };
 
 // Adds a line of pixels to a sum, if it is that of one of the sum's taps.
@@ -44,11 +45,21 @@ HWY_INLINE Vec<T> AddTerm(Vec<T> sum, Vec<T> pixels, const T* weights, int64_t w
   return sum;
 }
 
+// GCC would repeat a load as an operand of each FMA, and most of these straddle two cache lines.
+template <typename T>
+HWY_INLINE Vec<T> LoadOnce(const T* from) {
+  Vec<T> value = hn::LoadU(Tag<T>(), from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 // Loads each line once, for all the sums that it is part of.
 template <int kHeight, int kStride, int kLine, typename T, int... kSum, typename... V>
 HWY_INLINE void AddLines(const T* line, int64_t pitch, const T* weights, int64_t weight_stride,
                          std::integer_sequence<int, kSum...> numbers, V&... sums) {
-  const Vec<T> pixels = hn::LoadU(Tag<T>(), line);
+  const Vec<T> pixels = kHeight > 1 ? LoadOnce(line) : hn::LoadU(Tag<T>(), line);
   ((sums = AddTerm<kHeight, kLine - kSum * kStride>(sums, pixels, weights, weight_stride)), ...);
   if constexpr (kLine + 1 < (static_cast<int>(sizeof...(kSum)) - 1) * kStride + kHeight) {
     AddLines<kHeight, kStride, kLine + 1>(line + pitch, pitch, weights, weight_stride, numbers,
@@ -70,44 +81,68 @@ HWY_INLINE void ConvolveTile(const TapColumns<T>& taps, const T* pixels, Matrix<
     (Whole<T>().Store(sums, y[kSum]), ...);
     return;
   }
-  // One copy of the partial store is enough.
+  const Partial<T> partial{static_cast<size_t>(y.columns)};
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT) {
+    ((kSum < y.rows ? partial.Store(sums, y[kSum]) : void()), ...);
+    return;
+  }
+  // Without masks a partial store is long, and one copy of it is enough.
   T tile[sizeof...(kSum)][hn::MaxLanes(Tag<T>())];
   (Whole<T>().Store(sums, tile[kSum]), ...);
   for (int64_t row = 0; row < y.rows; ++row) {
-    Partial<T>{static_cast<size_t>(y.columns)}.Store(Whole<T>().Load(tile[row]), y[row]);
+    partial.Store(Whole<T>().Load(tile[row]), y[row]);
+  }
+}
+
+// Fetches what goes with `count` bytes of the next results, from byte `first` on. Spread over the
+// tiles, this hides the wait for memory behind their arithmetic.
+HWY_INLINE void Prefetch(const Lookahead& next, size_t first, size_t count) {
+  constexpr size_t kCacheLine = 64;
+  const size_t end = std::min(first + count, next.bytes);
+  for (size_t i = first; i < end; i += kCacheLine) __builtin_prefetch(next.results + i, 1, 2);
+  for (size_t i = first * next.spread; i < std::min(end * next.spread, next.pixel_bytes);
+       i += kCacheLine) {
+    __builtin_prefetch(next.pixels + i, 0, 2);
   }
 }
 
 // The last tile of a line overlaps the one before it.
 template <int kHeight, int kStride, typename T, int... kSum>
-HWY_NOINLINE void ConvolveLines(const TapColumns<T> taps, const T* pixels, const Matrix<T> y,
-                                std::integer_sequence<int, kSum...> numbers) {
+HWY_INLINE void ConvolveLines(const TapColumns<T>& taps, int64_t line, const T* pixels,
+                              const Matrix<T> y, std::integer_sequence<int, kSum...> numbers) {
   const int64_t width = std::min(Lanes<T>(), y.columns);
   for (int64_t next = 0; next < y.columns; next += width) {
     const int64_t first = std::min(next, y.columns - width);
+    Prefetch(taps.next,
+             (line * y.columns + next * static_cast<int64_t>(sizeof...(kSum))) * sizeof(T),
+             sizeof...(kSum) * width * sizeof(T));
     ConvolveTile<kHeight, kStride>(taps, pixels + first, y.Columns(first, width), numbers,
                                    (static_cast<void>(kSum), hn::Zero(Tag<T>()))...);
   }
 }
 
 template <int kHeight, int kStride, typename T>
-void ConvolveColumns(const TapColumns<T>& taps, const T* pixels, Matrix<T> y) {
+HWY_NOINLINE void ConvolveColumns(const TapColumns<T>& taps, const T* pixels, const Matrix<T>& y) {
   constexpr int kShort = kDepthwiseLineStep;
   constexpr int kTall = kTuned<T> ? 2 * kShort : kShort;
   for (int64_t line = 0; line < y.rows; line += kTall) {
     const Matrix<T> lines = y.Rows(line, std::min<int64_t>(kTall, y.rows - line));
     const T* from = pixels + line * kStride * taps.pitch;
     if (lines.rows > kShort) {
-      ConvolveLines<kHeight, kStride>(taps, from, lines, std::make_integer_sequence<int, kTall>());
+      ConvolveLines<kHeight, kStride>(taps, line, from, lines,
+                                      std::make_integer_sequence<int, kTall>());
     } else {
-      ConvolveLines<kHeight, kStride>(taps, from, lines, std::make_integer_sequence<int, kShort>());
+      ConvolveLines<kHeight, kStride>(taps, line, from, lines,
+                                      std::make_integer_sequence<int, kShort>());
     }
   }
 }
 
 template <typename T>
-void Convolve(const PaddedPlane<T>& plane, const T* weights, int64_t weight_step, Matrix<T> y) {
-  TapColumns<T> taps = {plane.tap_offsets, plane.kernel_width, plane.pitch, weights, weight_step};
+void Convolve(const PaddedPlane<T>& plane, const T* weights, int64_t weight_step,
+              const Matrix<T>& y) {
+  TapColumns<T> taps = {plane.tap_offsets, plane.kernel_width, plane.pitch,
+                        weights,           weight_step,        plane.next};
   if constexpr (kTuned<T>) {
     if (plane.dilation == 1 && plane.stride == 1) {
       if (plane.kernel_height == 3) return ConvolveColumns<3, 1>(taps, plane.pixels, y);

@@ -1,6 +1,7 @@
 // Internal.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "paddle/fluid/framework/tensor.h"
@@ -10,6 +11,15 @@ namespace scull::math::jit {
 
 // Tiles have a multiple of this many lines, and read all the pixels that those would need.
 inline constexpr int64_t kDepthwiseLineStep = 4;
+
+// The memory that the next call will need.
+struct Lookahead {
+  const std::byte* results = nullptr;
+  size_t bytes = 0;
+  const std::byte* pixels = nullptr;
+  size_t pixel_bytes = 0;
+  size_t spread = 1;  // pixels for each result
+};
 
 // A plane with its padding written out, in which a tap's pixels for a line of windows are
 // neighbours. Distances are in elements, and whole vectors are read.
@@ -22,6 +32,7 @@ struct PaddedPlane {
   int kernel_width;
   int stride;    // in lines
   int dilation;  // likewise
+  Lookahead next;
 };
 
 // Element (row, i) lies at data + row * stride + i * step.
@@ -32,12 +43,15 @@ struct SteppedRows {
   int64_t step;
 };
 
+// Structs go by reference: a copy would wait for all earlier stores, which may have missed the
+// cache.
 template <typename T>
 struct DepthwiseConvKernels {
   // Copies rows. It may write up to a vector of zeros after each.
-  void (*copy_rows)(Matrix<const T> from, T* to, int64_t to_stride);
+  void (*copy_rows)(const Matrix<const T>& rows, T* to, int64_t to_stride);
   // Tap i has the weight weights[i * weight_step].
-  void (*convolve)(const PaddedPlane<T>& plane, const T* weights, int64_t weight_step, Matrix<T> y);
+  void (*convolve)(const PaddedPlane<T>& plane, const T* weights, int64_t weight_step,
+                   const Matrix<T>& y);
   // c += a b, row after row.
   void (*multiply_add)(int64_t rows, int64_t length, SteppedRows<const T> a, SteppedRows<const T> b,
                        SteppedRows<T> c);

@@ -98,11 +98,17 @@ void Clear(T* pixels, int64_t count, int64_t step) {
 }
 
 template <typename T>
-void ToPanels(Matrix<const T> rows, T* panels, int64_t panel_stride, int64_t row_stride) {
+void ToPanels(Matrix<const T> rows, const T* keep, T* panels, int64_t panel_stride,
+              int64_t row_stride) {
   for (int64_t row = 0; row < rows.rows; ++row) {
+    const T* from = rows[row];
     T* to = panels + row * row_stride;
     ForEachVector<T>(rows.columns, [&](int64_t i, auto lanes) HWY_ATTR {
-      Whole<T>().Store(lanes.Load(rows[row] + i), to);
+      Vec<T> values = lanes.Load(from + i);
+      if (keep != nullptr) {
+        values = hn::IfThenZeroElse(hn::Eq(lanes.Load(keep + i), hn::Zero(Tag<T>())), values);
+      }
+      Whole<T>().Store(values, to);
       to += panel_stride;
     });
   }

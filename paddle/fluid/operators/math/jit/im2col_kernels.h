@@ -25,8 +25,10 @@ struct Im2ColKernels {
   void (*add)(const WindowLines& block, const T* windows, T* pixels);
   void (*zero)(T* pixels, int64_t count, int64_t step);
   // Cuts row i into vectors, the last one padded with zeros. Vector j goes to
-  // panels + j * panel_stride + i * row_stride.
-  void (*to_panels)(Matrix<const T> rows, T* panels, int64_t panel_stride, int64_t row_stride);
+  // panels + j * panel_stride + i * row_stride. `keep` may be null; if not, it has a 0 for each
+  // column that is to be replaced by zeros, and a 1 for the others.
+  void (*to_panels)(Matrix<const T> rows, const T* keep, T* panels, int64_t panel_stride,
+                    int64_t row_stride);
 
   static const Im2ColKernels& For(Isa isa);
 };
