@@ -59,6 +59,7 @@ class Differentiator {
       return (gradient == nullptr || Contains(gradient->of, slot.name)) && AnyVaries(slot.values);
     });
     for (const Block& body : node.blocks) {
+      varies = varies || AnyVaries(body.results);  // it may yield a value from around it
       for (const Node& inner : body.nodes) varies = varies || Varies(inner);
     }
     return varies;

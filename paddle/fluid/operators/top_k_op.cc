@@ -13,9 +13,18 @@ class TopKOp {
         k_tensor_(op.OptionalIn("K")),
         out_(op.Out("Out")),
         indices_(op.Out("Indices")),
-        k_(op.attributes().Get<int64_t>("k", 1)) {}
+        k_(op.attributes().Get<int64_t>("k", 1)),
+        axis_(op.attributes().Get("axis", -1)) {
+    if (!op.attributes().Get("largest", true)) {
+      Fail(ErrorCode::kUnsupported, "only the largest elements are supported");
+    }
+  }
 
   void Run(const Context& context, const Frame& frame) const {
+    if (axis_ != -1 && axis_ != frame[x_].rank() - 1) {
+      Fail(ErrorCode::kUnsupported, "only the last axis is supported, got {} for {}", axis_,
+           frame[x_]);
+    }
     const Tensor* given = frame[k_tensor_];
     const int64_t k =
         given != nullptr ? ScalarInput<int64_t, int32_t, int64_t>(context, "K", *given) : k_;
@@ -28,6 +37,7 @@ class TopKOp {
   Output out_;
   Output indices_;
   int64_t k_;
+  int axis_;
 };
 
 template <typename Context>

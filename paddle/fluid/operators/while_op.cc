@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "paddle/fluid/framework/argument_check.h"
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/condition_input.h"
 
 namespace scull::operators {
 namespace {
@@ -24,7 +24,7 @@ class WhileOp {
 
   void Run(const Context& context, const Frame& frame) const {
     for (size_t i = 0; i < carried_.size(); ++i) frame.Assign(carried_[i].id, initial_[i].id);
-    while (IsTrue(context, frame[condition_])) {
+    while (IsTrue(context, "while", frame[condition_])) {
       for (size_t i = 0; i < carried_.size(); ++i) {
         frame.Assign(body_.arguments()[i], carried_[i].id);
         frame.Release(carried_[i].id);
@@ -36,12 +36,6 @@ class WhileOp {
   }
 
  private:
-  static bool IsTrue(const Context& context, const Tensor& condition) {
-    ArgumentCheck(context, "while").Input("Condition", condition).Type(DataType::kBool).Numel(1);
-    Scratch scratch(context);
-    return HostValues<bool>(context, condition, scratch)[0];
-  }
-
   std::vector<AnyInput> initial_;
   std::vector<AnyOutput> carried_;
   Routine body_;

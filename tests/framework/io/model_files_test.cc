@@ -78,10 +78,11 @@ TEST_F(ModelFilesTest, ListsSeveralModels) {
   EXPECT_THAT(ReadError(folder_.path()), Mentions("several", "inference.pdmodel, other.pdmodel"));
 }
 
-TEST_F(ModelFilesTest, RefusesPirUnlessAProgramDescIsBesideIt) {
+TEST_F(ModelFilesTest, ReadsPirUnlessAProgramDescIsBesideIt) {
+  WriteFile(folder_ / "config.json", "{}");
   WriteFile(folder_ / "inference.json", R"({"base_code":{"magic":"pir"}})");
   for (const char* name : {"", "inference", "inference.json"}) {
-    EXPECT_THAT(ReadError(folder_ / name), Mentions("inference.json", "PIR", "not supported"));
+    EXPECT_THAT(ReadError(folder_ / name), Mentions("inference.json", "\"program\" is missing"));
   }
   EXPECT_EQ(ReadWeights(Save(FileLayout::kPrefix)), kWeights);
 }

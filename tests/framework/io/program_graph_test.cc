@@ -219,7 +219,7 @@ TEST_F(ProgramGraphTest, ReadsOrRefusesADamagedProgramInSilence) {
 
   testing::internal::CaptureStderr();
   for (const std::string& bytes : {std::string(), std::string("text"), program.substr(0, 99)}) {
-    EXPECT_THAT(read(bytes), Mentions("inference.pdmodel is not a Paddle program"));
+    EXPECT_THAT(read(bytes), Mentions("inference.pdmodel: it is not a Paddle program"));
   }
   for (size_t i = 0; i < program.size(); ++i) {
     for (const int bit : {0x01, 0x80}) {

@@ -7,5 +7,6 @@ add_custom_command(
 cc_library(model_reader
            SRCS model_reader.cc model_files.cc input_file.cc program_graph.cc program_blocks.cc
                 program_attributes.cc program_types.cc tensor_record.cc framework.pb.cc
+                pir_program.cc pir_operators.cc pir_scope.cc pir_node.cc pir_graph.cc
            DEPS graph
-           PRIVATE_DEPS protobuf::libprotobuf-lite)
+           PRIVATE_DEPS protobuf::libprotobuf-lite nlohmann_json::nlohmann_json)

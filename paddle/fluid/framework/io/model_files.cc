@@ -26,15 +26,19 @@ std::string FirstBytes(const fs::path& path, std::streamsize count) {
   return bytes;
 }
 
-bool IsPir(const fs::path& path) {
-  return path.extension() == ".json" &&
-         FirstBytes(path, 256).find("\"base_code\"") != std::string::npos;
+// A model's folder may hold other JSON files, such as its configuration.
+bool LooksLikePir(const fs::path& path) {
+  if (!IsPir(path)) return false;
+  const std::string start = FirstBytes(path, 4096);
+  return IsFile(WithExtension(path, ".pdiparams")) ||
+         start.find("\"base_code\"") != std::string::npos ||
+         start.find("\"regions\"") != std::string::npos;
 }
 
 // A PIR program beside a ProgramDesc of the same name is the same model.
 bool HasProgramName(const fs::path& path) {
   return path.filename() == "__model__" || path.extension() == ".pdmodel" ||
-         (IsPir(path) && !IsFile(WithExtension(path, ".pdmodel")));
+         (LooksLikePir(path) && !IsFile(WithExtension(path, ".pdmodel")));
 }
 
 // A program opens with its first block, and that with the index 0 and the parent -1.
@@ -73,22 +77,12 @@ fs::path ProgramInFolder(const fs::path& folder) {
   std::vector<fs::path> programs = FilesIn(folder, HasProgramName);
   if (programs.empty()) programs = FilesIn(folder, StartsLikeProgram);
   if (programs.empty()) {
-    Fail(ErrorCode::kFileSystem, "{} holds no model: expected __model__ or NAME.pdmodel",
+    Fail(ErrorCode::kFileSystem, "{} holds no model: expected __model__, NAME.pdmodel or NAME.json",
          folder.string());
   }
   SCULL_ENFORCE(programs.size() == 1, "{} holds several models; name one of them: {}",
                 folder.string(), ListNames(programs));
   return programs[0];
-}
-
-fs::path ProgramOfAnyFormat(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) return ProgramInFolder(path);
-  for (const char* suffix : {"", ".pdmodel", ".json"}) {
-    if (IsFile(path.string() + suffix)) return path.string() + suffix;
-  }
-  Fail(ErrorCode::kFileSystem, "cannot find the model {0}: no such folder or file, nor {0}.pdmodel",
-       path.string());
 }
 
 bool StaysInFolder(const std::string& name) {
@@ -100,18 +94,22 @@ bool StaysInFolder(const std::string& name) {
 }  // namespace
 
 fs::path FindProgram(const fs::path& path) {
-  fs::path program = ProgramOfAnyFormat(path);
-  if (IsPir(program)) {
-    Fail(ErrorCode::kUnsupported,
-         "{} is a PIR program (Paddle 3's JSON format), which is not supported yet",
-         program.string());
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return ProgramInFolder(path);
+  for (const char* suffix : {"", ".pdmodel", ".json"}) {
+    if (IsFile(path.string() + suffix)) return path.string() + suffix;
   }
-  return program;
+  Fail(ErrorCode::kFileSystem,
+       "cannot find the model {0}: no such folder or file, nor {0}.pdmodel or {0}.json",
+       path.string());
 }
+
+bool IsPir(const fs::path& program) { return program.extension() == ".json"; }
 
 std::optional<fs::path> FindCombinedWeights(const fs::path& program,
                                             std::span<const std::string> parameters) {
-  if (program.extension() == ".pdmodel") return WithExtension(program, ".pdiparams");
+  if (program.extension() == ".pdmodel" || IsPir(program))
+    return WithExtension(program, ".pdiparams");
 
   const fs::path folder = program.parent_path();
   const auto has_file = [&](const std::string& name) {

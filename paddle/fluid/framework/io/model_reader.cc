@@ -6,22 +6,28 @@
 
 #include "paddle/fluid/framework/io/input_file.h"
 #include "paddle/fluid/framework/io/model_files.h"
+#include "paddle/fluid/framework/io/pir_graph.h"
 #include "paddle/fluid/framework/io/program_graph.h"
 #include "paddle/fluid/framework/io/tensor_record.h"
 
 namespace scull {
 namespace {
 
-io::ProgramGraph ReadProgram(const std::filesystem::path& path) {
+io::ProgramGraph ReadProgramDesc(const std::string& bytes) {
   google::protobuf::Arena arena;
   auto* program = google::protobuf::Arena::CreateMessage<proto::Program>(&arena);
+  SCULL_ENFORCE(program->ParseFromString(bytes) && program->blocks_size() > 0,
+                "it is not a Paddle program, or is damaged");
+  return io::ToGraph(*program);
+}
+
+io::ProgramGraph ReadProgram(const std::filesystem::path& path) {
   io::InputFile file(path);
-  SCULL_ENFORCE(file.remaining() <= std::numeric_limits<int>::max() &&
-                    program->ParseFromString(file.ReadBytes(file.remaining(), "the program")) &&
-                    program->blocks_size() > 0,
-                "{} is not a Paddle program, or is damaged", file.name());
+  SCULL_ENFORCE(file.remaining() <= std::numeric_limits<int>::max(),
+                "{} is not a Paddle program: it is too large", file.name());
+  const std::string bytes = file.ReadBytes(file.remaining(), "the program");
   try {
-    return io::ToGraph(*program);
+    return io::IsPir(path) ? io::ToGraph(io::ParsePir(bytes)) : ReadProgramDesc(bytes);
   } catch (const Error& error) {
     Fail(error.code(), "{}: {}", file.name(), error.what());
   }

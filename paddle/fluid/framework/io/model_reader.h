@@ -7,7 +7,7 @@
 
 namespace scull {
 
-// `path` is a folder, a program file, or the prefix of NAME.pdmodel and NAME.pdiparams.
+// `path` is a folder, a program file, or the NAME of NAME.pdmodel or NAME.json.
 //
 // Every value is an argument of a block, a parameter or a node's output, with two exceptions that
 // start empty: a tensor array, and a carried variable that has no value before its node.

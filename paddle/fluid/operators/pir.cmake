@@ -1,0 +1,1 @@
+op_library(if_op OPS if else)
