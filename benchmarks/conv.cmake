@@ -1,3 +1,0 @@
-functor_benchmark(convolution)
-functor_benchmark(depthwise_conv)
-functor_benchmark(vol2col)

@@ -1,5 +1,0 @@
-functor_benchmark(cos_sim_functor)
-functor_benchmark(cross_entropy)
-functor_benchmark(ctc_align)
-functor_benchmark(ctc_loss)
-functor_benchmark(linear_chain_crf)

@@ -1,4 +1,0 @@
-functor_benchmark(batch_norm)
-functor_benchmark(layer_norm)
-functor_benchmark(bert_encoder_functor)
-functor_benchmark(matrix_inverse)

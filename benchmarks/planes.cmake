@@ -1,5 +1,0 @@
-functor_benchmark(interpolation)
-functor_benchmark(pooling)
-functor_benchmark(maxouting)
-functor_benchmark(padding)
-functor_benchmark(unpooling pooling)

@@ -1,4 +1,0 @@
-functor_benchmark(cast)
-functor_benchmark(prelu)
-functor_benchmark(unary)
-functor_benchmark(where)

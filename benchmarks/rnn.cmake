@@ -1,2 +1,0 @@
-functor_benchmark(lstm_unit)
-functor_benchmark(rnn)

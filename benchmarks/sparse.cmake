@@ -1,6 +1,0 @@
-functor_benchmark(beam_search_decode)
-functor_benchmark(matrix_bit_code hierarchical_sigmoid)
-functor_benchmark(nce)
-functor_benchmark(sample_prob sample_logits)
-functor_benchmark(sampler CPU_ONLY)
-functor_benchmark(tree2col tree_conv)

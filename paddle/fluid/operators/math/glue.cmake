@@ -1,6 +1,0 @@
-math_library(cell_copy)
-math_library(strided_copy DEPS cell_copy math_function)
-target_link_libraries(transpose PRIVATE cell_copy)
-target_link_libraries(gemm PRIVATE transpose)
-target_sources(blas PRIVATE detail/packed_product.cc)
-target_link_libraries(blas PRIVATE gemm transpose)

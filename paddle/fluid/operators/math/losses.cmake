@@ -1,7 +1,0 @@
-math_library(cos_sim_functor SIMD jit/cos_sim_kernels.cc DEPS axis_sum)
-math_library(cross_entropy SIMD jit/cross_entropy_kernels.cc DEPS softmax)
-target_sources(cross_entropy PRIVATE detail/cross_entropy_cpu.cc)
-math_library(ctc_align)
-math_library(ctc_loss SIMD jit/ctc_loss_kernels.cc DEPS cross_entropy)
-math_library(linear_chain_crf SIMD jit/linear_chain_crf_kernels.cc DEPS axis_sum gemm)
-target_sources(linear_chain_crf PRIVATE detail/linear_chain_crf_cpu.cc)

@@ -1,8 +1,0 @@
-math_library(cast)
-math_library(elementwise SIMD jit/elementwise_kernels.cc DEPS axis_sum where)
-target_sources(elementwise PRIVATE detail/elementwise_cpu.cc)
-math_library(prelu SIMD jit/prelu_kernels.cc DEPS elementwise)
-math_library(reduce SIMD jit/reduce_kernels.cc DEPS cast elementwise)
-target_sources(reduce PRIVATE detail/reduce_cpu.cc)
-math_library(unary SIMD jit/unary_kernels.cc)
-math_library(where DEPS axis_sum)

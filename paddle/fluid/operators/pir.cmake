@@ -1,1 +1,0 @@
-op_library(if_op OPS if else)

@@ -1,1 +1,0 @@
-functor_test(strided_copy)

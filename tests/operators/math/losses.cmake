@@ -1,5 +1,0 @@
-functor_test(cos_sim_functor)
-functor_test(cross_entropy)
-functor_test(ctc_align)
-functor_test(ctc_loss)
-functor_test(linear_chain_crf)

@@ -1,5 +1,0 @@
-functor_test(interpolation)
-functor_test(pooling)
-functor_test(maxouting)
-functor_test(padding)
-functor_test(unpooling)

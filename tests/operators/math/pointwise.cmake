@@ -1,4 +1,0 @@
-functor_test(cast)
-functor_test(prelu)
-functor_test(unary)
-functor_test(where)

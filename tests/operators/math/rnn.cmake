@@ -1,2 +1,0 @@
-functor_test(lstm_unit)
-functor_test(rnn)
