@@ -1,0 +1,1 @@
+"""scull beside other engines. See benchmarks/README.md."""
