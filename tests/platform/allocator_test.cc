@@ -45,6 +45,23 @@ TEST(ArenaAllocator, ReusesWhatHasDied) {
   EXPECT_LT(arena.capacity(), 201000);
 }
 
+TEST(ArenaAllocator, GrowsInPlaceOnTheHostAndForgetsAFailedRun) {
+  constexpr size_t kLarge = 5 << 20;
+  ArenaAllocator arena(AlignedAllocator());
+  const std::byte* const start = arena.Allocate(1000).data();
+  arena.Grow();
+  const size_t settled = arena.capacity();
+  for (int run = 0; run < 2; ++run) {
+    {
+      const Allocation large = arena.Allocate(kLarge);
+      EXPECT_EQ(large.data(), start);
+      std::memset(large.data(), 1, kLarge);
+    }
+    arena.ForgetOverflow();
+    EXPECT_EQ(arena.capacity(), settled);
+  }
+}
+
 TEST(ArenaAllocator, KeepsLiveBlocksApartAndAllocatesNothingTheSecondTime) {
   CountingAllocator upstream;
   ArenaAllocator arena(upstream);

@@ -13,15 +13,20 @@
 namespace scull {
 namespace {
 
+constexpr size_t kFirstReservation = size_t{1} << 30;
+
 // Never zero, so that every block has an address of its own. GPU libraries like 256-byte alignment.
 size_t Footprint(size_t bytes) { return (bytes / 256 + 1) * 256; }
 
 }  // namespace
 
 ArenaAllocator::ArenaAllocator(Allocator& upstream)
-    : Allocator(upstream.place()), upstream_(upstream) {}
+    : Allocator(upstream.place()), upstream_(upstream) {
+  if (&upstream == &AlignedAllocator()) pages_.Reserve(kFirstReservation);
+  data_ = pages_.data();
+}
 
-ArenaAllocator::~ArenaAllocator() { SetAddressable(buffer_.data(), capacity(), true); }
+ArenaAllocator::~ArenaAllocator() { SetAddressable(data_, capacity_, true); }
 
 Allocation ArenaAllocator::Allocate(size_t bytes) {
   if (bytes > PTRDIFF_MAX) return upstream_.Allocate(bytes);  // which refuses, in its own words
@@ -40,8 +45,8 @@ Allocation ArenaAllocator::Allocate(size_t bytes) {
   block.offset = before != nullptr ? before->offset + Footprint(before->bytes) : 0;
   block.bytes = bytes;
   block.owner = this;
-  if (block.offset + footprint <= capacity()) {
-    block.data = buffer_.data() + block.offset;
+  if (block.offset + footprint <= capacity_ || GrowInPlace(block.offset + footprint)) {
+    block.data = data_ + block.offset;
     SetAddressable(block.data, bytes, true);
   } else {
     block.overflow = upstream_.Allocate(bytes);
@@ -62,16 +67,40 @@ void ArenaAllocator::Release(MemoryBlock* block) noexcept {
   std::rotate(found, found + 1, end);
 }
 
+bool ArenaAllocator::GrowInPlace(size_t bytes) noexcept {
+  if (!pages_.Resize(bytes)) return false;
+  SetAddressable(data_ + capacity_, bytes - capacity_, false);
+  capacity_ = bytes;
+  return true;
+}
+
 void ArenaAllocator::Grow() noexcept {
-  if (live_ > 0 || extent_ <= capacity()) return;
-  SetAddressable(buffer_.data(), capacity(), true);
-  buffer_ = {};  // first, so that the two are never held at once
-  try {
-    buffer_ = upstream_.Allocate(extent_);
-    SetAddressable(buffer_.data(), capacity(), false);
-  } catch (const std::exception&) {
-    ForgetOverflow();  // still correct: everything overflows
+  if (live_ == 0 && extent_ > capacity_) {
+    SetAddressable(data_, capacity_, true);
+    buffer_ = {};  // first, so that the two are never held at once
+    capacity_ = 0;
+    if (pages_.data() != nullptr) pages_.Reserve(2 * extent_);
+    data_ = pages_.data();
+    try {
+      if (data_ == nullptr) {
+        buffer_ = upstream_.Allocate(extent_);
+        data_ = buffer_.data();
+        capacity_ = extent_;
+        SetAddressable(data_, capacity_, false);
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): all will overflow
+    }
+    extent_ = 0;
   }
+  settled_ = capacity_;
+}
+
+void ArenaAllocator::ForgetOverflow() noexcept {
+  extent_ = 0;
+  if (live_ > 0 || capacity_ == settled_) return;
+  SetAddressable(data_ + settled_, capacity_ - settled_, true);
+  capacity_ = settled_;
+  pages_.Resize(capacity_);
 }
 
 // Lets AddressSanitizer see overruns and late uses inside the buffer.

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "paddle/fluid/platform/allocator.h"
+#include "paddle/fluid/platform/reserved_pages.h"
 
 namespace scull {
 
 // Lays allocations out in one buffer: each takes the tightest gap between those that are alive.
 // What reaches past the buffer's end comes from `upstream` instead, and Grow() then makes room for
-// it, so the same requests a second time allocate nothing.
+// it, so the same requests a second time allocate nothing. Over the host's heap, the buffer is
+// reserved pages and grows in place, so old and new memory are never held side by side.
 //
 // Not thread-safe. It must outlive its allocations.
 class ArenaAllocator final : public Allocator {
@@ -23,9 +25,9 @@ class ArenaAllocator final : public Allocator {
   // Enlarges the buffer to the widest layout so far, if nothing is alive and memory allows.
   void Grow() noexcept;
   // Forgets the layouts that did not fit, so that a failed run does not decide the buffer's size.
-  void ForgetOverflow() noexcept { extent_ = capacity(); }
+  void ForgetOverflow() noexcept;
 
-  size_t capacity() const { return buffer_.bytes(); }
+  size_t capacity() const { return capacity_; }
 
  private:
   struct Block : MemoryBlock {
@@ -34,10 +36,15 @@ class ArenaAllocator final : public Allocator {
   };
 
   void Release(MemoryBlock* block) noexcept override;
+  bool GrowInPlace(size_t bytes) noexcept;
   void SetAddressable(const std::byte* data, size_t bytes, bool addressable) const;
 
   Allocator& upstream_;
-  Allocation buffer_;
+  ReservedPages pages_;
+  Allocation buffer_;  // where there are no pages
+  std::byte* data_ = nullptr;
+  size_t capacity_ = 0;
+  size_t settled_ = 0;  // the capacity after the last Grow
   size_t extent_ = 0;
   // The first live_ are in use, in order of offset; the others are spare records.
   std::vector<std::unique_ptr<Block>> blocks_;
