@@ -149,9 +149,28 @@ TEST(ConvPasses, FuseAFeaturePyramid) {
   EXPECT_EQ(net.Optimize({out}), "conv_chain conv_chain conv_chain conv_chain transpose2");
   EXPECT_EQ(net.Optimize({out, excited}),
             "conv_chain conv_chain conv_chain conv_chain transpose2 conv_chain transpose2");
-  EXPECT_EQ(net.Optimize({out}, {"fuse_conv_input", "fuse_conv_mean"}),
+  EXPECT_EQ(net.Optimize({out}, {"fuse_conv_input", "fuse_conv_pool"}),
             "conv_chain conv_chain pool2d conv_chain elementwise_mul elementwise_add "
             "nearest_interp_v2 elementwise_add concat conv_chain transpose2");
+}
+
+TEST(ConvPasses, FuseMaxPoolingWhoseWindowsOverhang) {
+  for (const int64_t window : {1, 2, 3, 7}) {
+    for (const int64_t padding : {0, 2}) {
+      Network net({2, 3, 8, 25});
+      const auto y = net.Conv("x", net.Parameter({10, 3, 3, 3}));
+      const auto pooled = net.Unary(
+          "pool2d", y,
+          {{"pooling_type", std::string("max")},
+           {"ksize", Ints{window, window}},
+           {"strides", Ints{2, 3}},
+           {"paddings", Ints{padding, padding}},
+           {"padding_algorithm", std::string(window == 3 && padding == 0 ? "SAME" : "EXPLICIT")},
+           {"ceil_mode", window < 3}});
+      EXPECT_EQ(net.Optimize({pooled}), "conv_chain transpose2");
+      EXPECT_EQ(net.Optimize({pooled, y}), "conv_chain transpose2 pool2d transpose2");
+    }
+  }
 }
 
 TEST(ConvPasses, NeedNoTransposeForAChannelsLastModel) {

@@ -2,7 +2,7 @@
 //
 // The attributes `terms` and `layers` count its parts, whose slots and attributes end in ".INDEX":
 //   term   Input, Gate; gate_offset, repeat, adds, planar
-//   layer  Filter, Factor, Bias, Slope; kind, strides, dilations, paddings, same_padding,
+//   layer  Filter, Factor, Bias, Slope; kind, window, strides, dilations, paddings, same_padding,
 //          nonlinearity, low, high, scale, shift
 // These are the fields of ImageTerm and ChainLayer, and Factor scales each output's weights.
 #include "paddle/fluid/framework/argument_check.h"
@@ -72,12 +72,14 @@ math::ConvChainFunctor PackLayers(const CpuContext& context, OpBuilder& op) {
   std::vector<ChainLayer> layers;
   for (int i = 0; i < op.attributes().Get("layers", 0); ++i) {
     const Part part(op, i);
+    const Ints window = part.List("window", {0, 0});
     const Ints strides = part.List("strides", {1, 1});
     const Ints dilations = part.List("dilations", {1, 1});
     const Ints paddings = part.List("paddings", {0, 0, 0, 0});
     ChainLayer& layer = layers.emplace_back(
-        ChainLayer{.kind = part.Choice("kind", ChainLayer::Kind::kTransposed),
+        ChainLayer{.kind = part.Choice("kind", ChainLayer::Kind::kMaxPool),
                    .filter = part.Constant("Filter"),
+                   .window = {window[0], window[1]},
                    .axes = {{{strides[0], dilations[0], paddings[0], paddings[1]},
                              {strides[1], dilations[1], paddings[2], paddings[3]}}},
                    .same_padding = part.Get("same_padding", false),

@@ -156,8 +156,10 @@ TEST(ConvChain, PointwiseLayersOfEveryTileAndNonlinearity) {
   int kind = 0;
   for (const int64_t outs : {1, 7, 16, 24, 40, 64, 70, 113}) {
     const auto nonlinearity = static_cast<Nonlinearity>(kind++ % 6);
-    Check(random.Values(kF32, {2, 3, 1 + outs % 9, 5}, -4, 4),
-          {MakeLayer(random, Kind::kDense, {outs, 5, 1, 1}, {}, nonlinearity)}, outs % 2 == 0);
+    for (const int64_t ins : {5, 6}) {
+      Check(random.Values(kF32, {2, 3, 1 + outs % 9, ins}, -4, 4),
+            {MakeLayer(random, Kind::kDense, {outs, ins, 1, 1}, {}, nonlinearity)}, outs % 2 == 0);
+    }
   }
 }
 
@@ -214,6 +216,13 @@ TEST(ConvChain, RowsFlowThroughManyLayers) {
   Check(random.Values(kF32, {1, 150, 22, 3}), layers, true);
   Check(random.Values(kF32, {3, 9, 5, 3}), layers);
   Check(random.Values(kF32, {0, 9, 5, 3}), layers);
+}
+
+TEST(ConvChain, StoresWhatWouldOverflowTheCache) {
+  Random random;
+  const int64_t width = L2CacheBytes() / 1024;
+  const Layer layer = MakeLayer(random, Kind::kDepthwise, {32, 1, 3, 1}, Padded(1));
+  Check(random.Values(kF32, {2, 2, width, 32}), {layer, layer, layer});
 }
 
 TEST(ConvChain, PutsItsInputTogether) {

@@ -1,20 +1,9 @@
 #include "paddle/fluid/inference/passes/chain_layer.h"
 
-#include <algorithm>
-
 namespace scull::passes {
 namespace {
 
 using Kind = math::ChainLayer::Kind;
-
-// Wider padding than any real model has would make the chain's rings mostly zeros.
-constexpr int64_t kLargestStep = 256;
-
-bool Within(const Ints& values, size_t count, int64_t least, int64_t most = kLargestStep) {
-  return values.size() == count && std::all_of(values.begin(), values.end(), [&](int64_t value) {
-           return value >= least && value <= most;
-         });
-}
 
 }  // namespace
 
@@ -38,9 +27,7 @@ std::optional<PackableConv> AsChainLayer(const Graph& graph, const Node& node) {
   const bool same = algorithm == "SAME";
   const Ints strides = attributes.Get<Ints>("strides", {1, 1});
   const Ints dilations = same ? Ints{1, 1} : attributes.Get<Ints>("dilations", {1, 1});
-  Ints paddings =
-      same || algorithm == "VALID" ? Ints{0, 0} : attributes.Get<Ints>("paddings", {0, 0});
-  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
+  const Ints paddings = same || algorithm == "VALID" ? Ints(4) : FourPaddings(attributes);
   const int groups = attributes.Get("groups", 1);
   const bool depthwise = groups > 1 && groups == filter.dim(0) && filter.dim(1) == 1 && !transposed;
   if (!Within(strides, 2, 1) || !Within(dilations, 2, 1) || !Within(paddings, 4, 0) ||

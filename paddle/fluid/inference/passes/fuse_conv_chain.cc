@@ -7,10 +7,13 @@ void FuseConvChain(Rewriter& rewriter, Node& node) {
   if (node.type != "conv_chain" || !HasPlainInput(node)) return;
   const Node* const before = rewriter.SoleProducer(node.inputs.Single("Input.0"), "conv_chain");
   if (before == nullptr || !before->inputs["Residual"].empty()) return;
+  if (before->outputs.Single("Out") != node.inputs.Single("Input.0")) return;
   Node chain = *before;
   Append(node, ChainPart::kLayers, chain);
   chain.inputs.Set("Residual", node.inputs["Residual"]);
+  const Slots outputs = node.outputs;
   Replace(node, std::move(chain));
+  node.outputs = outputs;
 }
 
 }  // namespace scull::passes

@@ -50,6 +50,16 @@ Tensor TensorOf(const std::vector<float>& values) {
   return tensor;
 }
 
+Ints FourPaddings(const Attributes& attributes) {
+  const Ints given = attributes.Get<Ints>("paddings", {0, 0});
+  return given.size() == 2 ? Ints{given[0], given[0], given[1], given[1]} : given;
+}
+
+bool Within(const Ints& values, size_t count, int64_t least, int64_t most) {
+  const auto fits = [&](int64_t value) { return value >= least && value <= most; };
+  return values.size() == count && std::all_of(values.begin(), values.end(), fits);
+}
+
 std::optional<Ints> RepeatsOf(const Node& node) {
   const bool v2 = node.type == "nearest_interp_v2";
   if ((!v2 && node.type != "nearest_interp") || !HasOnlyInputs(node, {"X"}) ||

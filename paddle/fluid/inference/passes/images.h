@@ -23,6 +23,12 @@ std::optional<std::vector<float>> PerChannel(const Tensor* constant, int axis, i
                                              int64_t channels);
 Tensor TensorOf(const std::vector<float>& values);
 
+// [top, bottom, left, right], if the attribute is well formed.
+Ints FourPaddings(const Attributes& attributes);
+// Steps beyond the default `most`, which no real model has, would make a chain's rings mostly
+// zeros.
+bool Within(const Ints& values, size_t count, int64_t least, int64_t most = 256);
+
 // The factors by which nearest-neighbour interpolation repeats each pixel, if that is what it does.
 std::optional<Ints> RepeatsOf(const Node& node);
 // Whether pool2d gives one pixel for each image.

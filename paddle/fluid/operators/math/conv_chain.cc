@@ -1,6 +1,6 @@
 #include "paddle/fluid/operators/math/conv_chain.h"
 
-#include "paddle/fluid/operators/math/detail/chain/pipeline.h"
+#include "paddle/fluid/operators/math/detail/chain/schedule.h"
 
 namespace scull::math {
 namespace {
@@ -8,11 +8,11 @@ namespace {
 using chain::Extent;
 using chain::Fit;
 using chain::Images;
+using Kind = ChainLayer::Kind;
 
 constexpr int64_t kLargestStep = 1 << 20;
 
-void CheckLayer(const CpuContext& context, const ChainLayer& layer) {
-  using Kind = ChainLayer::Kind;
+void CheckWeights(const CpuContext& context, const ChainLayer& layer) {
   ArgumentCheck check(context, "conv_chain");
   const Tensor& filter = layer.filter;
   check.Input("filter", filter)
@@ -24,6 +24,10 @@ void CheckLayer(const CpuContext& context, const ChainLayer& layer) {
   if (layer.slope.defined() || layer.nonlinearity == Nonlinearity::kLeaky) {
     check.Input("slope", layer.slope).Type(DataType::kFloat32).Numel(outs);
   }
+}
+
+void CheckLayer(const CpuContext& context, const ChainLayer& layer) {
+  if (layer.kind != Kind::kMaxPool) CheckWeights(context, layer);
   for (int i = 0; i < 2; ++i) {
     const auto [stride, dilation, before, after] = layer.axes[i];
     SCULL_ENFORCE(std::min({stride - 1, dilation - 1, before, after}) >= 0 &&
@@ -32,9 +36,12 @@ void CheckLayer(const CpuContext& context, const ChainLayer& layer) {
                   "{}, {}, {} and {}",
                   kLargestStep, stride, dilation, before, after);
     SCULL_ENFORCE(
-        layer.kind != Kind::kTransposed || (stride == filter.dim(2 + i) && dilation == 1 &&
+        layer.kind != Kind::kTransposed || (stride == layer.filter.dim(2 + i) && dilation == 1 &&
                                             before + after == 0 && !layer.same_padding),
         "conv_chain: a transposed layer's patches must tile its output exactly");
+    SCULL_ENFORCE(layer.kind != Kind::kMaxPool ||
+                      (layer.window[i] >= 1 && layer.window[i] <= kLargestStep && dilation == 1),
+                  "conv_chain: pooling needs a window of 1 to {} and no dilation", kLargestStep);
   }
 }
 
@@ -59,8 +66,7 @@ void Average(const float* row_sums, const Extent& extent, Matrix<float> means, S
 }  // namespace
 
 ConvChainFunctor::ConvChainFunctor(const CpuContext& context, std::span<const ChainLayer> layers)
-    : isa_(context.isa()),
-      takes_residual_(!layers.empty() && layers.back().kind == ChainLayer::Kind::kDense) {
+    : isa_(context.isa()), takes_residual_(!layers.empty() && layers.back().kind == Kind::kDense) {
   for (const ChainLayer& layer : layers) {
     CheckLayer(context, layer);
     chain::AppendStages(context, layer, stages_);
@@ -101,26 +107,18 @@ void ConvChainFunctor::operator()(const CpuContext& context, std::span<const Ima
     fit_to(in);
   }
 
-  chain::Pipeline pipeline = {
-      .batch = batch, .source = plain == nullptr ? &source : nullptr, .in = ImagesOf(plain, in)};
-  Tensor between[2] = {Tensor(scratch.allocator()), Tensor(scratch.allocator())};
-  for (size_t first = 0, turn = 0;; first += pipeline.fits.size(), turn ^= 1) {
-    pipeline.fits = fits.subspan(first, chain::PipelineLength(context, fits.subspan(first), batch));
-    pipeline.stages = std::span(stages_).subspan(first, pipeline.fits.size());
-    if (first + pipeline.fits.size() == fits.size()) break;
-    const Extent& next = pipeline.fits.back().out;
-    between[turn].Resize(context, DataType::kFloat32,
-                         {batch, next.height, next.width, next.channels});
-    pipeline.out = ImagesOf(&between[turn], next);
-    chain::Run(context, pipeline);
-    pipeline.source = nullptr;
-    pipeline.in = pipeline.out;
-  }
-  pipeline.out = ImagesOf(out, fits.empty() ? in : fits.back().out);
-  pipeline.residual = ImagesOf(residual, pipeline.out.extent);
-  if (mean != nullptr) pipeline.row_sums = scratch.Take<float>(mean->numel() * extent.height);
-  chain::Run(context, pipeline);
-  if (mean != nullptr) Average(pipeline.row_sums, extent, mean->matrix<float>(), scratch);
+  const Extent& last = fits.empty() ? in : fits.back().out;
+  float* const row_sums =
+      mean != nullptr ? scratch.Take<float>(mean->numel() * extent.height) : nullptr;
+  chain::Run(context, {.stages = stages_,
+                       .fits = fits,
+                       .images = {0, batch},
+                       .source = plain == nullptr ? &source : nullptr,
+                       .in = ImagesOf(plain, in),
+                       .out = ImagesOf(out, last),
+                       .residual = ImagesOf(residual, last),
+                       .row_sums = row_sums});
+  if (mean != nullptr) Average(row_sums, extent, mean->matrix<float>(), scratch);
 }
 
 }  // namespace scull::math

@@ -32,6 +32,7 @@ struct ChainLayer {
     kDense,       // filter [out, in, height, width]
     kDepthwise,   // filter [channels, 1, height, width]
     kTransposed,  // filter [in, out, height, width], which is also the stride; no padding
+    kMaxPool,     // no filter, bias or epilogue; windows and padding as in pooling.h
   };
   struct Axis {
     int64_t stride = 1;
@@ -42,7 +43,8 @@ struct ChainLayer {
 
   Kind kind = Kind::kDense;
   Tensor filter;
-  std::array<Axis, 2> axes;   // down, across
+  std::array<int64_t, 2> window = {};  // for kMaxPool
+  std::array<Axis, 2> axes;            // down, across
   bool same_padding = false;  // in place of the axes' own: what makes out = ceil(in / stride)
   Tensor bias;                // [out], or undefined
   Nonlinearity nonlinearity = Nonlinearity::kNone;

@@ -32,16 +32,16 @@ HWY_INLINE V AddTap(V input, V sum, V w0, V w1, V w2, V w3, V w4) {
 // Unless kInside, the columns from `first` on may lie outside the image's `width`.
 template <int kTaps, int kStride, bool kInside, int kColumn = 0, typename Access, size_t... kOut,
           typename... Sums>
-HWY_INLINE void AddColumns(const float* row, int64_t offset, int64_t stride, int64_t first,
-                           int64_t width, Access access, V w0, V w1, V w2, V w3, V w4,
+HWY_INLINE void AddColumns(const float* row, int64_t stride, int64_t first, int64_t width,
+                           Access access, V w0, V w1, V w2, V w3, V w4,
                            std::index_sequence<kOut...> outs, Sums&... sums) {
   if (kInside || static_cast<uint64_t>(first + kColumn) < static_cast<uint64_t>(width)) {
-    const V input = access.Load(row + offset);
+    const V input = access.Load(row + kColumn * stride);
     ((sums = AddTap<kTaps, kColumn - int{kOut} * kStride>(input, sums, w0, w1, w2, w3, w4)), ...);
   }
   if constexpr (kColumn + 1 < int{kStrip - 1} * kStride + kTaps) {
-    AddColumns<kTaps, kStride, kInside, kColumn + 1>(row, offset + stride, stride, first, width,
-                                                     access, w0, w1, w2, w3, w4, outs, sums...);
+    AddColumns<kTaps, kStride, kInside, kColumn + 1>(row, stride, first, width, access, w0, w1, w2,
+                                                     w3, w4, outs, sums...);
   }
 }
 
@@ -52,15 +52,16 @@ HWY_INLINE void ConvolveStrip(const DepthwiseRow& row, int64_t x, int64_t channe
   const Tag<float> d;
   const int64_t lanes = Lanes<float>();
   const int64_t first = row.across.Start(x);
+  const int64_t offset = first * row.in_stride + channel;
   const float* weights = row.weights + channel * row.taps;
   for (const float* const input : row.inputs) {
     if constexpr (kTaps > 0) {
       const auto weight = [&](int tap) HWY_ATTR {
         return hn::LoadU(d, weights + HWY_MIN(tap, kTaps - 1) * lanes);
       };
-      AddColumns<kTaps, kStride, kInside>(input, first * row.in_stride + channel, row.in_stride,
-                                          first, row.in_width, access, weight(0), weight(1),
-                                          weight(2), weight(3), weight(4), outs, sums...);
+      AddColumns<kTaps, kStride, kInside>(input + offset, row.in_stride, first, row.in_width,
+                                          access, weight(0), weight(1), weight(2), weight(3),
+                                          weight(4), outs, sums...);
       weights += kTaps * lanes;
     } else {
       for (int64_t tap = 0; tap < row.across.size; ++tap, weights += lanes) {
@@ -81,28 +82,31 @@ HWY_INLINE void ConvolveStrip(const DepthwiseRow& row, int64_t x, int64_t channe
   ((kInside || int64_t{kOut} < count ? access.Store(sums, output + kOut * stride) : void()), ...);
 }
 
+// The row is a copy, so that the compiler need not read it again after each store.
 template <int kTaps, int kStride, bool kInside, size_t... kOut>
-HWY_NOINLINE HWY_FLATTEN void ConvolveStrips(const DepthwiseRow& row, int64_t x,
+HWY_NOINLINE HWY_FLATTEN void ConvolveStrips(const DepthwiseRow row, int64_t first, int64_t last,
                                              std::index_sequence<kOut...> outs) {
-  ForEachVector<float>(row.channels, [&](int64_t channel, auto access) HWY_ATTR {
-    const V bias = hn::LoadU(Tag<float>(), row.epilogue.bias + channel);
-    ConvolveStrip<kTaps, kStride, kInside>(row, x, channel, access, outs,
-                                           (static_cast<void>(kOut), bias)...);
-  });
+  for (int64_t x = first; x < last; x += kStrip) {
+    ForEachVector<float>(row.channels, [&](int64_t channel, auto access) HWY_ATTR {
+      const V bias = hn::LoadU(Tag<float>(), row.epilogue.bias + channel);
+      ConvolveStrip<kTaps, kStride, kInside>(row, x, channel, access, outs,
+                                             (static_cast<void>(kOut), bias)...);
+    });
+  }
 }
 
 template <int kTaps, int kStride>
 void ConvolveRow(const DepthwiseRow& row) {
   constexpr auto kOuts = std::make_index_sequence<kStrip>();
-  for (int64_t x = 0; x < row.out_width; x += kStrip) {
+  const auto inside = [&](int64_t x) {
     const int64_t last = x + int64_t{kStrip} - 1;
-    const bool inside = row.across.Start(x) >= 0 && last < row.out_width &&
-                        row.across.Start(last) + kTaps <= row.in_width;
-    if (inside) {
-      ConvolveStrips<kTaps, kStride, (kTaps > 0)>(row, x, kOuts);
-    } else {
-      ConvolveStrips<kTaps, kStride, false>(row, x, kOuts);
-    }
+    return kTaps > 0 && row.across.Start(x) >= 0 && last < row.out_width &&
+           row.across.Start(last) + kTaps <= row.in_width;
+  };
+  for (int64_t first = 0, last = 0; first < row.out_width; first = last) {
+    while (last < row.out_width && inside(last) == inside(first)) last += kStrip;
+    inside(first) ? ConvolveStrips<kTaps, kStride, (kTaps > 0)>(row, first, last, kOuts)
+                  : ConvolveStrips<kTaps, kStride, false>(row, first, last, kOuts);
   }
 }
 

@@ -6,6 +6,7 @@
 #define SCULL_JIT_CONV_EPILOGUE_INL_H_
 #endif
 
+#include <cfloat>
 #include <utility>
 
 #include "paddle/fluid/operators/math/jit/conv_epilogue.h"
@@ -19,15 +20,23 @@ template <size_t... kPanel, typename... V>
 HWY_INLINE void Finish(const Epilogue& epilogue, int64_t channel, std::index_sequence<kPanel...>,
                        V&... sums) {
   const Tag<float> d;
+  if (epilogue.nonlinearity == Nonlinearity::kHardSwish) {
+    // The scale goes into the clamped factor, which saves a multiplication.
+    const float scale = epilogue.scale;
+    const auto slope = hn::Set(d, scale * (1.0F / 6));
+    const auto middle = hn::Set(d, scale / 2);
+    const auto low = hn::Set(d, HWY_MIN(scale, 0.0F));
+    const auto high = hn::Set(d, HWY_MAX(scale, 0.0F));
+    const auto shift = hn::Set(d, epilogue.shift);
+    ((sums = hn::MulAdd(sums, AtMost(AtLeast(hn::MulAdd(sums, slope, middle), low), high), shift)),
+     ...);
+    return;
+  }
   if (epilogue.nonlinearity == Nonlinearity::kClamp) {
     const auto low = hn::Set(d, epilogue.low);
     const auto high = hn::Set(d, epilogue.high);
-    ((sums = AtMost(AtLeast(sums, low), high)), ...);
-  } else if (epilogue.nonlinearity == Nonlinearity::kHardSwish) {
-    const auto half = hn::Set(d, 0.5F);
-    const auto sixth = hn::Set(d, 1.0F / 6);
-    const auto one = hn::Set(d, 1.0F);
-    ((sums = hn::Mul(sums, AtMost(AtLeast(hn::MulAdd(sums, sixth, half), hn::Zero(d)), one))), ...);
+    ((sums = AtLeast(sums, low)), ...);
+    if (epilogue.high <= FLT_MAX) ((sums = AtMost(sums, high)), ...);
   } else if (epilogue.nonlinearity == Nonlinearity::kLeaky) {
     const float* const slope = epilogue.slope + channel;
     ((sums = hn::IfThenElse(hn::Gt(sums, hn::Zero(d)), sums,

@@ -40,14 +40,16 @@ void Mix(Matrix<const float> from, Matrix<float> to, const Mixing& mixing) {
 
 void Interleave(const float* from, int64_t plane, Matrix<float> to) {
   const Tag<float> d;
-  int64_t x = 0;
-  if (to.columns == 3 && to.stride == 3) {
-    for (; x + Lanes<float>() <= to.rows; x += Lanes<float>()) {
+  const int64_t last = to.rows - Lanes<float>();
+  if (to.columns == 3 && to.stride == 3 && last >= 0) {
+    for (int64_t next = 0; next < to.rows; next += Lanes<float>()) {
+      const int64_t x = HWY_MIN(next, last);
       hn::StoreInterleaved3(hn::LoadU(d, from + x), hn::LoadU(d, from + plane + x),
                             hn::LoadU(d, from + 2 * plane + x), d, to[x]);
     }
+    return;
   }
-  for (; x < to.rows; ++x) {
+  for (int64_t x = 0; x < to.rows; ++x) {
     for (int64_t channel = 0; channel < to.columns; ++channel) {
       to[x][channel] = from[channel * plane + x];
     }
@@ -67,6 +69,19 @@ void Squash(const Epilogue& epilogue, Matrix<float> pixels) {
   }
 }
 
+HWY_FLATTEN void Maximum(Matrix<const float> a, Matrix<const float> b, Matrix<float> to) {
+  if (a.stride == to.columns && b.stride == to.columns && to.stride == to.columns) {
+    to = {to.data, 1, to.rows * to.columns, 0};
+  }
+  ForEachVector<float>(to.columns, [&](int64_t channel, auto access) HWY_ATTR {
+    for (int64_t x = 0; x < to.rows; ++x) {
+      const V other = access.Load(b[x] + channel);
+      const V larger = AtLeast(access.Load(a[x] + channel), other);
+      access.Store(hn::IfThenElse(hn::Eq(other, other), larger, other), to[x] + channel);
+    }
+  });
+}
+
 void Sum(Matrix<const float> pixels, float* sums) {
   ForEachVector<float>(pixels.columns, [&](int64_t channel, auto access) HWY_ATTR {
     const auto load = [&](int64_t x) HWY_ATTR { return access.Load(pixels[x] + channel); };
@@ -82,7 +97,7 @@ void Sum(Matrix<const float> pixels, float* sums) {
 }
 
 const ConvRowKernels& Table() {
-  static const ConvRowKernels kernels = {Mix, Interleave, Squash, Sum, Lanes<float>()};
+  static const ConvRowKernels kernels = {Mix, Interleave, Squash, Maximum, Sum, Lanes<float>()};
   return kernels;
 }
 

@@ -22,6 +22,8 @@ struct ConvRowKernels {
   void (*interleave)(const float* from, int64_t plane, Matrix<float> to);
   // An epilogue's sigmoid or swish, scale and shift, in place.
   void (*squash)(const Epilogue& epilogue, Matrix<float> pixels);
+  // to = the larger of a and b, or NaN if either is. `to` may be a.
+  void (*maximum)(Matrix<const float> a, Matrix<const float> b, Matrix<float> to);
   // The sum of each channel.
   void (*sum)(Matrix<const float> pixels, float* sums);
   int64_t lanes;

@@ -60,7 +60,8 @@ class PixelBatch {
 
 DenseStage::DenseStage(const CpuContext& context, const ChainLayer& layer)
     : LayerStage(context, layer, layer.filter.dim(1), layer.filter.dim(0)),
-      kernels_(jit::Get<jit::DenseConvKernels>(context)) {
+      kernels_(jit::Get<jit::DenseConvKernels>(context)),
+      group_(kernels_.group(layer.filter.dim(0), layer.filter.dim(1))) {
   const int64_t outs = layer.filter.dim(0);
   const int64_t ins = layer.filter.dim(1);
   const int64_t taps = layer.filter.shape().Product(2, 4);
@@ -71,12 +72,16 @@ DenseStage::DenseStage(const CpuContext& context, const ChainLayer& layer)
 void DenseStage::Pack(const float* filter, int64_t outs, int64_t ins, int64_t taps,
                       float* packed) const {
   for (int64_t first = 0, width = 0; first < outs; first += width) {
-    width = kernels_.block_width(outs - first);
+    width = kernels_.block_width(outs - first, group_);
     const int64_t count = std::min(width, outs - first);
     for (int64_t tap = 0; tap < taps; ++tap) {
-      for (int64_t in = 0; in < ins; ++in, packed += width) {
-        const float* const column = filter + (first * ins + in) * taps + tap;
-        for (int64_t out = 0; out < count; ++out) packed[out] = column[out * ins * taps];
+      for (int64_t in = 0; in < ins; in += group_, packed += width * group_) {
+        for (int64_t i = 0; i < group_; ++i) {
+          const float* const column = filter + (first * ins + in + i) * taps + tap;
+          for (int64_t out = 0; out < count; ++out) {
+            packed[out * group_ + i] = column[out * ins * taps];
+          }
+        }
       }
     }
   }
@@ -109,6 +114,7 @@ void DenseStage::Convolve(const Job& job) const {
                    {.runs = runs,
                     .depth = in.extent.channels * across.size / row_runs,
                     .weights = weights_.data<float>(),
+                    .group = group_,
                     .channels = job.out.extent.channels,
                     .epilogue = epilogue()},
                    job.residual != nullptr);

@@ -9,8 +9,10 @@ Tensor PaddedCopy(const Tensor& values, int64_t count) {
   return padded;
 }
 
-// Also gives the number of windows.
-Window Place(ChainLayer::Axis axis, int64_t size, bool same_padding, int64_t in, int64_t& out) {
+}  // namespace
+
+Window PlaceWindow(const ChainLayer::Axis& axis, int64_t size, bool same_padding, int64_t in,
+                   int64_t& out) {
   Window window = {size, axis.stride, axis.dilation, axis.before};
   if (same_padding) {
     out = CeilDiv(in, axis.stride);
@@ -25,8 +27,6 @@ Window Place(ChainLayer::Axis axis, int64_t size, bool same_padding, int64_t in,
   out = (padded - window.reach()) / axis.stride + 1;
   return window;
 }
-
-}  // namespace
 
 Tensor Zeros(const Shape& shape) {
   Tensor zeros(DataType::kFloat32, shape);
@@ -55,8 +55,8 @@ Fit LayerStage::FitWindows(const Extent& in) const {
                 "conv_chain: the filter takes {} channels, and the input has {}", in_channels_,
                 in.channels);
   Fit fit = {.in = in, .out = {.channels = out_channels_}};
-  fit.down = Place(axes_[0], sizes_[0], same_padding_, in.height, fit.out.height);
-  fit.across = Place(axes_[1], sizes_[1], same_padding_, in.width, fit.out.width);
+  fit.down = PlaceWindow(axes_[0], sizes_[0], same_padding_, in.height, fit.out.height);
+  fit.across = PlaceWindow(axes_[1], sizes_[1], same_padding_, in.width, fit.out.width);
   fit.step = StepFor(fit.out.width);
   return fit;
 }
@@ -75,6 +75,8 @@ void AppendStages(const CpuContext& context, const ChainLayer& layer,
     AppendTransposedStages(context, layer, stages);
   } else if (layer.kind == ChainLayer::Kind::kDepthwise) {
     stages.push_back(MakeDepthwiseStage(context, layer));
+  } else if (layer.kind == ChainLayer::Kind::kMaxPool) {
+    stages.push_back(MakeMaxPoolStage(context, layer));
   } else if (SuitsWinograd(layer)) {
     stages.push_back(MakeWinogradStage(context, layer));
   } else {

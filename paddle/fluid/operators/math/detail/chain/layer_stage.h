@@ -48,11 +48,13 @@ class DenseStage : public LayerStage {
   void Convolve(const Job& job) const override;
 
   const jit::DenseConvKernels& kernels() const { return kernels_; }
+  int64_t group() const { return group_; }
   // Lays a filter [outs, ins, taps] out over zeros, as PixelProduct takes it.
   void Pack(const float* filter, int64_t outs, int64_t ins, int64_t taps, float* packed) const;
 
  private:
   const jit::DenseConvKernels& kernels_;
+  int64_t group_;
   Tensor weights_;
 };
 
@@ -60,6 +62,7 @@ class DenseStage : public LayerStage {
 bool SuitsWinograd(const ChainLayer& layer);
 std::unique_ptr<Stage> MakeWinogradStage(const CpuContext& context, const ChainLayer& layer);
 std::unique_ptr<Stage> MakeDepthwiseStage(const CpuContext& context, const ChainLayer& layer);
+std::unique_ptr<Stage> MakeMaxPoolStage(const CpuContext& context, const ChainLayer& layer);
 // A pointwise layer that gives each input pixel's whole patch, and a stage that lays those out.
 void AppendTransposedStages(const CpuContext& context, const ChainLayer& layer,
                             std::vector<std::unique_ptr<const Stage>>& stages);
@@ -67,6 +70,10 @@ void AppendTransposedStages(const CpuContext& context, const ChainLayer& layer,
 inline bool Squashes(Nonlinearity nonlinearity) {
   return nonlinearity == Nonlinearity::kSigmoid || nonlinearity == Nonlinearity::kSwish;
 }
+
+// The window along an axis of size `in`, and in `out` how many there are.
+Window PlaceWindow(const ChainLayer::Axis& axis, int64_t size, bool same_padding, int64_t in,
+                   int64_t& out);
 
 // Zeros on the host.
 Tensor Zeros(const Shape& shape);

@@ -23,26 +23,6 @@ int64_t RingBytes(const Fit& fit, const Rows& ring) {
   return (ring.ring + (fit.padded ? 1 : 0)) * ring.row_stride * int64_t{sizeof(float)};
 }
 
-// The parts that each image is cut into, so that all threads have the same work.
-int64_t BandsFor(int threads, int64_t batch) {
-  return batch >= int64_t{8} * threads ? 1 : threads / std::gcd<int64_t>(batch, threads);
-}
-
-// The work that two neighbouring bands both do, as a share of the whole.
-double Overlap(std::span<const Fit> fits) {
-  const int64_t middle = RoundUp(fits.back().out.height / 2, fits.back().granule);
-  Range both = {middle, middle};  // from where the lower band starts to where the upper one ends
-  double repeated = 0;
-  double total = 1;
-  for (auto fit = fits.rbegin(); fit != fits.rend(); ++fit) {
-    both = {both.first / fit->granule * fit->granule, RoundUp(both.last, fit->granule)};
-    repeated += static_cast<double>(std::max<int64_t>(both.size(), 0) * fit->row_cost);
-    total += static_cast<double>(fit->out.height * fit->row_cost);
-    both = fit->InputOf(both);
-  }
-  return repeated / total;
-}
-
 // One thread's rings, and how far each is filled. Ring i lies before stage i, and the one after the
 // last stage is the output.
 class alignas(kCacheLine) Worker {
@@ -141,30 +121,25 @@ class alignas(kCacheLine) Worker {
 
 }  // namespace
 
-size_t PipelineLength(const CpuContext& context, std::span<const Fit> fits, int64_t batch) {
-  constexpr double kMostOverlap = 0.04;
-  const int64_t seams = BandsFor(context.threads(), batch) - 1;
-  int64_t bytes = 0;
-  for (size_t i = 0; i < fits.size(); ++i) {
-    const Fit& fit = fits[i];
-    bytes += RingBytes(fit, RingFor(fit, 0, 1)) + fit.weight_bytes + fit.work_bytes;
-    // A pointwise stage reads each row once, and always does best right after it was made.
-    if (i == 0 || fit.pointwise()) continue;
-    if (bytes > L2CacheBytes() * 3 / 4) return i;
-    if (seams > 0 && static_cast<double>(seams) * Overlap(fits.first(i + 1)) > kMostOverlap)
-      return i;
-  }
-  return fits.size();
+int64_t CachedBytes(const Fit& fit) {
+  return RingBytes(fit, RingFor(fit, 0, 1)) + fit.weight_bytes + fit.work_bytes;
 }
 
-void Run(const CpuContext& context, const Pipeline& pipeline) {
+int64_t BandsFor(int threads, int64_t images) {
+  return images >= int64_t{8} * threads ? 1 : threads / std::gcd<int64_t>(images, threads);
+}
+
+int64_t Pipeline::Cost() const {
+  int64_t cost = out.extent.height * out.extent.width * out.extent.channels;
+  for (const Fit& fit : fits) cost += fit.out.height * fit.row_cost;
+  return cost * images.size();
+}
+
+void Stream(const CpuContext& context, const Pipeline& pipeline, int threads) {
   const Extent& out = pipeline.out.extent;
-  int64_t cost = out.height * out.width * out.channels;
-  for (const Fit& fit : pipeline.fits) cost += fit.out.height * fit.row_cost;
-  const int threads = context.ThreadsFor(cost * pipeline.batch);
   const int64_t granule = pipeline.fits.empty() ? 1 : pipeline.fits.back().granule;
   const int64_t granules = CeilDiv(out.height, granule);
-  const int64_t bands = std::min(BandsFor(threads, pipeline.batch), granules);
+  const int64_t bands = std::min(BandsFor(threads, pipeline.images.size()), granules);
 
   Scratch scratch(context);
   const std::span<Worker> workers = scratch.TakeHost<Worker>(threads > 1 ? context.threads() : 1);
@@ -173,10 +148,11 @@ void Run(const CpuContext& context, const Pipeline& pipeline) {
     const auto row = [&](int64_t band) {
       return std::min(PartStart(granules, bands, band) * granule, out.height);
     };
-    workers[thread].Run(task / bands, {row(task % bands), row(task % bands + 1)});
+    workers[thread].Run(pipeline.images.first + task / bands,
+                        {row(task % bands), row(task % bands + 1)});
   };
-  if (threads > 1) return context.RunTasks(pipeline.batch * bands, run);
-  for (int64_t task = 0; task < pipeline.batch * bands; ++task) run(task, 0);
+  if (threads > 1) return context.RunTasks(pipeline.images.size() * bands, run);
+  for (int64_t task = 0; task < pipeline.images.size() * bands; ++task) run(task, 0);
 }
 
 }  // namespace scull::math::chain

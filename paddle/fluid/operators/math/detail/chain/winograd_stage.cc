@@ -129,8 +129,8 @@ class WinogradStage final : public DenseStage {
     for (int64_t point = 0; point < kPoints; ++point) {
       const int64_t run = point * in_stride;
       kernels().multiply({inputs, outputs, nullptr, count, std::span(&run, 1),
-                          job.in.extent.channels, weights[point], out_width_, point * out_stride,
-                          nothing});
+                          job.in.extent.channels, weights[point], group(), job.out.extent.channels,
+                          point * out_stride, true, nothing});
     }
 
     uint32_t spoiled = 0;
