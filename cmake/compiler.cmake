@@ -37,3 +37,12 @@ if(SCULL_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${scull_cxx_flags}>")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+# For the few sources whose loops are nearly all of a model's time. On Skylake, a jump that touches
+# a 32-byte boundary keeps its loop out of the micro-op cache, which costs a tile about 5%.
+include(CheckCXXCompilerFlag)
+set(scull_tile_flags -falign-loops=32)
+check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries SCULL_CAN_ALIGN_JUMPS)
+if(SCULL_CAN_ALIGN_JUMPS)
+  list(APPEND scull_tile_flags -Wa,-mbranches-within-32B-boundaries)
+endif()

@@ -4,3 +4,6 @@ target_sources(conv_chain PRIVATE detail/chain/dense_stage.cc detail/chain/depth
                detail/chain/layer_stage.cc detail/chain/max_pool_stage.cc detail/chain/pipeline.cc
                detail/chain/schedule.cc detail/chain/source.cc
                detail/chain/transposed_stage.cc detail/chain/winograd_stage.cc)
+set_source_files_properties(jit/conv_dense_kernels.cc jit/conv_depthwise_kernels.cc
+                            jit/conv_winograd_kernels.cc jit/gemm_kernels.cc
+                            PROPERTIES COMPILE_OPTIONS "${scull_tile_flags}")
