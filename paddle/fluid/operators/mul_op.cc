@@ -3,6 +3,8 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/flat_gradient.h"
 #include "paddle/fluid/operators/math/fc.h"
+#include "paddle/fluid/operators/math/fc_softmax.h"
+#include "paddle/fluid/operators/math/softmax.h"
 
 namespace scull::operators {
 namespace {
@@ -67,11 +69,18 @@ struct Form {
   math::FcOptions options;
 };
 
+// fc_softmax, which only a pass makes, is an fc with constant weights and then this softmax.
+std::optional<math::SoftmaxOptions> SoftmaxOf(const OpBuilder& op) {
+  if (op.type() != "fc_softmax") return std::nullopt;
+  return math::SoftmaxOptions{.axis = op.attributes().Get("softmax_axis", -1),
+                              .log = op.attributes().Get("log", false)};
+}
+
 template <typename Context>
 class MulOp {
  public:
   MulOp(const Context& context, OpBuilder& op)
-      : form_(op), x_(op.In(form_.x)), out_(op.Out("Out")) {
+      : form_(op), softmax_(SoftmaxOf(op)), x_(op.In(form_.x)), out_(op.Out("Out")) {
     const Tensor* weight =
         op.AllConstant({form_.weight, "Bias"}) ? op.Constant(form_.weight) : nullptr;
     if (weight != nullptr) {
@@ -93,13 +102,23 @@ class MulOp {
     out->Resize(context, x.dtype(), x.shape().Slice(0, form_.RowDims(x)).Append(columns));
     if (x.rank() > 1) out->set_lod(x.lod());
     Tensor product = out->Reshape({rows.dim(0), columns.numel()});
+    if (packed_ && softmax_ && columns.rank() == 1 &&
+        (softmax_->axis == -1 || softmax_->axis == out->rank() - 1)) {
+      const math::FcSoftmaxFunctor<Context> fused({form_.options, softmax_->log});
+      return fused(context, rows, *packed_, &product);
+    }
     const math::FcFunctor<Context> fc(form_.options);
-    if (packed_) return fc(context, rows, *packed_, &product);
-    fc(context, rows, weight, frame[bias_], &product);
+    if (packed_) {
+      fc(context, rows, *packed_, &product);
+    } else {
+      fc(context, rows, weight, frame[bias_], &product);
+    }
+    if (softmax_) math::SoftmaxFunctor<Context>{*softmax_}(context, *out, out);
   }
 
  private:
   Form form_;
+  std::optional<math::SoftmaxOptions> softmax_;
   Input x_;
   Output out_;
   Input weight_;
@@ -155,6 +174,7 @@ void RegisterMulOp(Registry& registry) {
   registry.AddGradient<MulGradOp>("mul", {.of = {"X", "Y"}});
   registry.Add<MulOp>("fc");
   registry.AddGradient<MulGradOp>("fc", {.of = {"Input", "W", "Bias"}, .keeps = {"Out"}});
+  registry.Add<MulOp>("fc_softmax");
 }
 
 }  // namespace scull::operators

@@ -41,20 +41,12 @@ Tensor Baked(const Tensor& weight, bool transposed, double alpha) {
   return baked;
 }
 
-bool UsesOneDnnExtensions(const Attributes& attributes) {
-  for (const char* name : {"fused_reshape_X", "fused_reshape_Y", "fused_reshape_Out"}) {
-    if (!attributes.Get<std::vector<int64_t>>(name, {}).empty()) return true;
-  }
-  return attributes.Get("head_number", 1) != 1;
-}
-
 void FuseMatmul(Rewriter& rewriter, Node& node) {
   const Attributes& attributes = node.attributes;
   const bool is_v1 = node.type == "matmul";
   ValueId weight = node.inputs.Single("Y");
-  if (!HasOnlyInputs(node, {"X", "Y"}) || !IsFcWeight(rewriter.Constant(weight)) ||
-      attributes.Get(is_v1 ? "transpose_X" : "trans_x", false) ||
-      UsesOneDnnExtensions(attributes)) {
+  if (!IsPlainMatmul(node) || !IsFcWeight(rewriter.Constant(weight)) ||
+      attributes.Get(is_v1 ? "transpose_X" : "trans_x", false)) {
     return;
   }
   const bool transposed = attributes.Get(is_v1 ? "transpose_Y" : "trans_y", false);

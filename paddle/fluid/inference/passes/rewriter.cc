@@ -98,4 +98,16 @@ bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slo
   });
 }
 
+bool IsPlainBinary(const Node& node) {
+  return HasOnlyInputs(node, {"X", "Y"}) && node.inputs.Single("X") != kNoValue &&
+         node.inputs.Single("Y") != kNoValue && node.attributes.Get("axis", -1) == -1;
+}
+
+bool IsPlainMatmul(const Node& node) {
+  for (const char* name : {"fused_reshape_X", "fused_reshape_Y", "fused_reshape_Out"}) {
+    if (!node.attributes.Get<std::vector<int64_t>>(name, {}).empty()) return false;
+  }
+  return HasOnlyInputs(node, {"X", "Y"}) && node.attributes.Get("head_number", 1) == 1;
+}
+
 }  // namespace scull::passes

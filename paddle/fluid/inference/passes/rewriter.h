@@ -53,6 +53,10 @@ class Rewriter {
 
 // Whether a node has no inputs other than those slots.
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
+// Whether an elementwise node has just X and Y, which broadcast as in NumPy.
+bool IsPlainBinary(const Node& node);
+// Whether matmul or matmul_v2 has just X and Y, and none of oneDNN's extensions.
+bool IsPlainMatmul(const Node& node);
 
 // The passes, in the order in which they run. Each is a file of its name. Those that take the whole
 // graph add nodes.
@@ -64,6 +68,9 @@ void FuseConvInput(Rewriter& rewriter, Node& node);
 void FuseConvPool(Rewriter& rewriter, Node& node);
 void FuseConvChain(Rewriter& rewriter, Node& node);
 void FuseFc(Rewriter& rewriter, Node& node);
+void FuseFcSoftmax(Rewriter& rewriter, Node& node);
+void FuseAttention(Rewriter& rewriter, Node& node);
+void FuseSkipLayerNorm(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
 void FuseLookupPool(Rewriter& rewriter, Node& node);

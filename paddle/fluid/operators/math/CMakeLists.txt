@@ -44,6 +44,7 @@ math_library(elementwise SIMD jit/elementwise_kernels.cc DEPS axis_sum where)
 target_sources(elementwise PRIVATE detail/elementwise_cpu.cc)
 math_library(embedding DEPS axis_sum $<TARGET_NAME_IF_EXISTS:device_primitives>)
 math_library(fc DEPS activation_functions gemm math_function)
+math_library(fc_softmax DEPS fc softmax)
 math_library(gather DEPS embedding transpose)
 math_library(gather_tree)
 math_library(gru_compute SIMD jit/gru_kernels.cc

@@ -17,6 +17,8 @@ class FcWeights {
   // Packs new values, into the same memory if the shapes are the same. No call may be using them.
   void Refresh(const DeviceContext& context, const Tensor& weight, const Tensor* bias = nullptr);
 
+  int64_t columns() const { return weight_.width(); }
+
  private:
   template <typename Context>
   friend class FcFunctor;
