@@ -18,6 +18,7 @@ include(cmake/scull.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(paddle/fluid)
+add_subdirectory(tools/machine_peak)
 add_subdirectory(tools/cli)
 add_subdirectory(examples)
 

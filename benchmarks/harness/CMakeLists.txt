@@ -1,6 +1,3 @@
-cc_library(machine_peak SRCS machine_peak.cc fma_kernels.cc
-           DEPS tensor jit_kernel_helper PRIVATE_DEPS scull_simd)
-
 set(sources bench.cc data.cc)
 set(deps device_context_manager machine_peak benchmark::benchmark)
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <type_traits>
 
-#include "benchmarks/harness/machine_peak.h"
-#include "benchmarks/harness/stopwatch.h"
 #include "paddle/fluid/platform/device_context_manager.h"
+#include "tools/machine_peak/machine_peak.h"
+#include "tools/machine_peak/stopwatch.h"
 
 namespace scull::bench {
 namespace {

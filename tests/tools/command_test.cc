@@ -124,6 +124,7 @@ TEST_F(CommandTest, BenchMakesUpInputsAndProfiles) {
   const std::string text = Succeed("bench model --seconds=0 --profile");
   EXPECT_THAT(text, HasSubstr("made-up inputs, ids int64[32, 1]"));
   EXPECT_THAT(text, HasSubstr("lookup_table"));
+  EXPECT_THAT(text, HasSubstr("GFLOP/s"));
 }
 
 TEST_F(CommandTest, BenchCountsAFolderAsOneRun) {
@@ -136,6 +137,10 @@ TEST_F(CommandTest, BenchCountsAFolderAsOneRun) {
       "bench model --inputs=batches --seconds=0 --optimize=false --json --profile --trace=t.json"));
   EXPECT_EQ(report["runs"], 1);
   EXPECT_EQ(report["profile"][0]["calls"], 2);
+  const json& slowest = report["profile"][0];
+  EXPECT_THAT(slowest["name"].get<std::string>(), HasSubstr(slowest["type"].get<std::string>()));
+  EXPECT_NEAR(slowest["gb_s_percent"].get<double>(),
+              100 * slowest["gb_s"].get<double>() / report["peak"]["gb_s"].get<double>(), 1e-6);
 
   const json events = json::parse(ReadFile(folder_ / "t.json")).at("traceEvents");
   ASSERT_EQ(events.size(), 4);

@@ -4,5 +4,5 @@ cc_binary(scull_command
           SRCS main.cc command.cc flags.cc run.cc bench.cc inspect.cc info.cc
                dot.cc made_up_inputs.cc profile_report.cc
           DEPS inference optimize builtin_operators model_reader profiler dynload npz gflags
-               nlohmann_json::nlohmann_json)
+               device_context_manager machine_peak nlohmann_json::nlohmann_json)
 set_target_properties(scull_command PROPERTIES OUTPUT_NAME scull)

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 
+#include "paddle/fluid/platform/device_context_manager.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/made_up_inputs.h"
@@ -13,7 +14,7 @@
 
 DEFINE_double(seconds, 2, "how long to keep running after the first run, in seconds");
 DEFINE_validator(seconds, [](const char*, double s) { return std::isfinite(s) && s >= 0; });
-DEFINE_bool(profile, false, "whether to report the time of each operator");
+DEFINE_bool(profile, false, "whether to report each operator's time, GFLOP/s and GB/s");
 DEFINE_string(trace, "", "a JSON file to write, with a timeline of the operators for Perfetto");
 
 namespace scull::cli {
@@ -123,7 +124,7 @@ void PrintReport(const Json& report) {
   fmt::print("median     {:.3f} ms over {:.0f} runs\n", figure("median_ms"), figure("runs"));
   fmt::print("fastest    {:.3f} ms\n", figure("min_ms"));
   fmt::print("peak RSS   {:.1f} MiB\n", figure("peak_rss_mb"));
-  if (report.contains("profile")) PrintProfile(report["profile"]);
+  if (report.contains("profile")) PrintProfile(report);
 }
 
 void Bench(const std::string& path) {
@@ -150,7 +151,10 @@ void Bench(const std::string& path) {
                  {"min_ms", timings.least()},
                  {"runs", timings.count()},
                  {"peak_rss_mb", PeakResidentMebibytes()}};
-  if (FLAGS_profile) report["profile"] = ProfileRows(profiler, timings.count());
+  if (FLAGS_profile) {  // last, since measuring the peak takes much memory
+    DeviceContextManager contexts({.threads = options.threads, .isa = options.isa});
+    AddProfile(profiler, timings.count(), bench::MeasurePeak(contexts.Get(options.device)), report);
+  }
   if (tracing) WriteTrace(profiler, FLAGS_trace);
   if (FLAGS_json) return fmt::print("{}\n", ToText(report));
   PrintReport(report);

@@ -9,8 +9,28 @@
 #include "tools/cli/output_file.h"
 
 namespace scull::cli {
+namespace {
 
-Json ProfileRows(const Profiler& profiler, int64_t runs) {
+constexpr double kGiga = 1e9;
+
+void AddRate(const std::string& key, double amount, double seconds, double peak, Json& row) {
+  if (amount <= 0 || seconds <= 0) return;
+  row[key] = amount / seconds / kGiga;
+  if (peak > 0) row[key + "_percent"] = 100 * amount / seconds / peak;
+}
+
+// Two columns, with blanks for what is not known.
+std::string RateText(const Json& row, const std::string& key) {
+  const std::string share = key + "_percent";
+  return fmt::format("{:>8} {:>5}",
+                     row.contains(key) ? fmt::format("{:.1f}", row[key].get<double>()) : "",
+                     row.contains(share) ? fmt::format("{:.0f}%", row[share].get<double>()) : "");
+}
+
+}  // namespace
+
+void AddProfile(const Profiler& profiler, int64_t runs, const bench::MachinePeak& peak,
+                Json& report) {
   std::vector<Profiler::Total> totals = profiler.totals();
   std::ranges::sort(totals, std::greater(), &Profiler::Total::seconds);
   double seconds = 0;
@@ -18,20 +38,34 @@ Json ProfileRows(const Profiler& profiler, int64_t runs) {
 
   Json rows = Json::array();
   for (const Profiler::Total& total : totals) {
-    rows.push_back({{"name", total.name},
-                    {"calls", total.calls / runs},
-                    {"ms", total.seconds * 1e3 / static_cast<double>(runs)},
-                    {"percent", seconds > 0 ? 100 * total.seconds / seconds : 0}});
+    Json row = {{"name", total.name},
+                {"type", total.type},
+                {"calls", total.calls / runs},
+                {"ms", total.seconds * 1e3 / static_cast<double>(runs)},
+                {"percent", seconds > 0 ? 100 * total.seconds / seconds : 0}};
+    AddRate("gflop_s", total.flops, total.seconds, peak.flops, row);
+    AddRate("gb_s", total.bytes, total.seconds, peak.bytes, row);
+    rows.push_back(std::move(row));
   }
-  return rows;
+  report["peak"] = {{"gb_s", peak.bytes / kGiga}};
+  if (peak.flops > 0) report["peak"]["gflop_s"] = peak.flops / kGiga;
+  report["profile"] = std::move(rows);
 }
 
-void PrintProfile(const Json& rows) {
-  fmt::print("\n{:>10} {:>7} {:>6}  {}\n", "ms a run", "share", "calls", "operator");
-  for (const Json& row : rows) {
-    fmt::print("{:10.4f} {:6.1f}% {:6}  {}\n", row["ms"].get<double>(),
-               row["percent"].get<double>(), row["calls"].get<int64_t>(),
-               row["name"].get<std::string>());
+void PrintProfile(const Json& report) {
+  const auto line = [](std::string_view time, const Json& rates, std::string_view name) {
+    fmt::print("{:>25} {} {}  {}\n", time, RateText(rates, "gflop_s"), RateText(rates, "gb_s"),
+               name);
+  };
+  fmt::print("\n{:>10} {:>7} {:>6} {:>8} {:>5} {:>8} {:>5}  {}\n", "ms a run", "share", "calls",
+             "GFLOP/s", "peak", "GB/s", "peak", "operator");
+  line("", report["peak"], "(this machine's peak; data in a cache moves faster)");
+  for (const Json& row : report["profile"]) {
+    const auto type = row["type"].get<std::string>();
+    const auto name = row["name"].get<std::string>();
+    line(fmt::format("{:10.4f} {:6.1f}% {:6}", row["ms"].get<double>(),
+                     row["percent"].get<double>(), row["calls"].get<int64_t>()),
+         row, name.starts_with(type + " ") ? name : fmt::format("{}: {}", type, name));
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/framework/registry.h"
-#include "paddle/fluid/platform/profiler.h"
+#include "paddle/fluid/framework/work_meter.h"
 
 namespace scull {
 namespace {
@@ -40,6 +40,19 @@ class HostOperator final : public Operator {
   std::vector<Output> outputs_;
 };
 
+// What each step holds as its operator. The meter lies idle unless there is a profiler.
+struct MeteredOperator final : Operator {
+  MeteredOperator(std::unique_ptr<Operator> built, const Graph& graph, const Node& node)
+      : op(std::move(built)), meter(graph, node) {}
+
+  void Run(const DeviceContext& context, const Frame& frame) const override {
+    op->Run(context, frame);
+  }
+
+  std::unique_ptr<Operator> op;
+  WorkMeter meter;
+};
+
 }  // namespace
 
 Routine::Routine(const BuildScope& scope, const Block& block)
@@ -63,9 +76,11 @@ Routine::Routine(const BuildScope& scope, const Block& block)
         steps_.emplace_back(Step{nullptr, node.type, Describe(scope.graph, node, scope.used)});
     try {
       OpBuilder builder(scope, node);
-      step.op = IsOnHost(node) ? std::make_unique<HostOperator>(scope.registry, node, builder)
-                               : scope.registry.Create(scope.context, builder);
+      std::unique_ptr<Operator> op =
+          IsOnHost(node) ? std::make_unique<HostOperator>(scope.registry, node, builder)
+                         : scope.registry.Create(scope.context, builder);
       for (const ValueId value : builder.Finish()) touch(value, index);
+      step.op = std::make_unique<MeteredOperator>(std::move(op), scope.graph, node);
     } catch (const Error& error) {
       RethrowFrom(step, error);
     }
@@ -82,18 +97,22 @@ Routine::Routine(const BuildScope& scope, const Block& block)
 
 void Routine::Run(const DeviceContext& context, const Frame& frame, Profiler* profiler) const {
   for (const Step& step : steps_) {
+    const auto& op = static_cast<const MeteredOperator&>(*step.op);
     const auto start = profiler != nullptr ? Profiler::Clock::now() : Profiler::Clock::time_point();
     LabelFaults(context, step.description.c_str());
     try {
-      step.op->Run(context, frame);
+      op.Run(context, frame);
     } catch (const Error& error) {
       RethrowFrom(step, error);
     }
-    for (const ValueId value : step.releases) frame.Release(value);
     if (profiler != nullptr) {
       context.Synchronize();
-      profiler->Record(step.description, start);
+      const auto end = Profiler::Clock::now();
+      Profiler::Work work = op.meter.Measure(frame);
+      work.type = step.type;
+      profiler->Record(step.description, start, end, work);
     }
+    for (const ValueId value : step.releases) frame.Release(value);
   }
 }
 

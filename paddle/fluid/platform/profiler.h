@@ -16,11 +16,21 @@ class Profiler {
  public:
   using Clock = std::chrono::steady_clock;
 
+  // What an event did. 0 stands for unknown too.
+  struct Work {
+    std::string_view type;  // of the operator that ran, which after fusion is not in its name
+    double flops = 0;       // two for each multiply-add
+    double bytes = 0;       // of its inputs and outputs
+  };
+
   // All events of one name.
   struct Total {
     std::string name;
+    std::string type;
     int64_t calls = 0;
     double seconds = 0;
+    double flops = 0;
+    double bytes = 0;
   };
 
   struct Event {
@@ -34,7 +44,11 @@ class Profiler {
   explicit Profiler(size_t max_events = 100000) : max_events_(max_events) {}
 
   // An event that began at `start` and ends now.
-  void Record(std::string_view name, Clock::time_point start);
+  void Record(std::string_view name, Clock::time_point start) {
+    Record(name, start, Clock::now(), {});
+  }
+  void Record(std::string_view name, Clock::time_point start, Clock::time_point end,
+              const Work& work);
 
   // In order of first appearance.
   std::vector<Total> totals() const;

@@ -1,8 +1,8 @@
-#include "benchmarks/harness/fma_kernels.h"
+#include "tools/machine_peak/fma_kernels.h"
 
 #include <utility>
 
-#define SCULL_SIMD_FILE "benchmarks/harness/fma_kernels.cc"
+#define SCULL_SIMD_FILE "tools/machine_peak/fma_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
 
 #include "paddle/fluid/operators/math/jit/vector-inl.h"

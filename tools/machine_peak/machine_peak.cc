@@ -1,11 +1,11 @@
-#include "benchmarks/harness/machine_peak.h"
+#include "tools/machine_peak/machine_peak.h"
 
 #include <atomic>
 #include <vector>
 
-#include "benchmarks/harness/fma_kernels.h"
-#include "benchmarks/harness/stopwatch.h"
 #include "paddle/fluid/framework/tensor.h"
+#include "tools/machine_peak/fma_kernels.h"
+#include "tools/machine_peak/stopwatch.h"
 
 namespace scull::bench {
 namespace {
