@@ -39,12 +39,14 @@ TEST(WorkMeter, CountsAChainAsItsConvolutions) {
   };
   const auto stem = conv("conv2d", net.Input({2, 3, 9, 12}), {8, 3, 3, 3},
                          {{"strides", Ints{2, 2}}, {"paddings", Ints{1, 1}}});
-  const auto mixed = conv("depthwise_conv2d", stem, {8, 1, 3, 3}, {{"groups", int64_t{8}}});
+  const auto pooled =
+      net.Unary("pool2d", stem, {{"pooling_type", std::string("max")}, {"ksize", Ints{2, 2}}});
+  const auto mixed = conv("depthwise_conv2d", pooled, {8, 1, 3, 3}, {{"groups", int64_t{8}}});
   const auto out = conv("conv2d_transpose", mixed, {8, 4, 2, 2}, {{"strides", Ints{2, 2}}});
-  ASSERT_NE(net.Optimize({out}).find("conv_chain"), std::string::npos);
+  ASSERT_EQ(net.Optimize({out}), "conv_chain transpose2");
   for (const bool optimize : {false, true}) {
     EXPECT_EQ(Profile(net, out, optimize).flops,
-              2 * 2 * (5 * 6 * 8 * 27 + 3 * 4 * 8 * 9 + 3 * 4 * 8 * 16));
+              2 * 2 * (5 * 6 * 8 * 27 + 2 * 3 * 8 * 9 + 2 * 3 * 8 * 16));
   }
 }
 

@@ -125,6 +125,7 @@ struct ChainLayer {
 
   explicit ChainLayer(const ChainPart& part)
       : filter(part.site.In("Filter" + part.suffix)),
+        window(part.Get<Ints>("window", {0, 0})),
         strides(part.Get<Ints>("strides", {1, 1})),
         dilations(part.Get<Ints>("dilations", {1, 1})),
         paddings(part.Get<Ints>("paddings", {0, 0, 0, 0})),
@@ -139,6 +140,7 @@ struct ChainLayer {
   }
 
   Operand filter;
+  Ints window;  // of a pooling layer, which has no filter
   Ints strides;
   Ints dilations;
   Ints paddings;
@@ -168,9 +170,11 @@ Count ConvChain(const Site& site) {
     double total = 0;
     for (const ChainLayer& layer : layers) {
       const Shape& filter = layer.filter(f);
-      const Shape next = {layer.OutputSize(0, plane[0], filter[2]),
-                          layer.OutputSize(1, plane[1], filter[3])};
-      total += Size(layer.transposed ? plane : next) * Size(filter);
+      const bool pools = filter.rank() == 0;
+      const Shape taps = pools ? Shape(layer.window) : filter.Slice(2, 4);
+      const Shape next = {layer.OutputSize(0, plane[0], taps[0]),
+                          layer.OutputSize(1, plane[1], taps[1])};
+      if (!pools) total += Size(layer.transposed ? plane : next) * Size(filter);
       plane = next;
     }
     return static_cast<double>(out(f)[0]) * total;
