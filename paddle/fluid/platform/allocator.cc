@@ -1,32 +1,44 @@
 #include "paddle/fluid/platform/allocator.h"
 
+#include <sys/mman.h>
+
 #include <cstdint>
 #include <new>
 
 namespace scull {
 namespace {
 
-// Keeps a block's record in front of its data, so that both take one allocation.
+// Large tensors are read at random or once through, so each small page would cost a TLB miss.
+void AdviseHugePages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePage;
+  if (bytes < skipped + kHugePage) return;
+  madvise(data + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+// Keeps a block's record in front of its data, so that both take one allocation. It aligns the data
+// itself, because glibc is slow to reuse a block that it was asked to align.
 class HeapAllocator final : public Allocator {
  public:
   HeapAllocator() : Allocator(Place::Cpu()) {}
 
   Allocation Allocate(size_t bytes) override {
-    static_assert(sizeof(MemoryBlock) <= kAlignment);
-    void* memory = bytes < PTRDIFF_MAX - kAlignment
-                       ? ::operator new(kAlignment + bytes, kAlignVal, std::nothrow)
-                       : nullptr;
+    constexpr size_t kOverhead = sizeof(MemoryBlock) + kAlignment;
+    void* memory =
+        bytes < PTRDIFF_MAX - kOverhead ? ::operator new(kOverhead + bytes, std::nothrow) : nullptr;
     if (memory == nullptr) {
       Fail(ErrorCode::kOutOfMemory, "out of memory: cannot allocate {} bytes on the cpu", bytes);
     }
-    std::byte* data = static_cast<std::byte*>(memory) + kAlignment;
+    std::byte* data = static_cast<std::byte*>(memory) + sizeof(MemoryBlock);
+    data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
+    AdviseHugePages(data, bytes);
     return Allocation(new (memory) MemoryBlock{data, bytes, this});
   }
 
  private:
-  static constexpr std::align_val_t kAlignVal{kAlignment};
-
-  void Release(MemoryBlock* block) noexcept override { ::operator delete(block, kAlignVal); }
+  void Release(MemoryBlock* block) noexcept override { ::operator delete(block); }
 };
 
 }  // namespace

@@ -88,8 +88,11 @@ HWY_INLINE double RowSum(int64_t count, const Term& term) {
 // This step alone has much arithmetic, so it also fetches what the following rows will need.
 template <typename T>
 HWY_INLINE double SumExponentials(bool log, SoftmaxArrays<T> at, int64_t count, T max) {
-  return RowSum<T>(count, [=](int64_t i, auto lanes)
-                              HWY_ATTR { return Exponential(log, at, i, lanes, Splat<T>(max)); });
+  const int64_t ahead = std::max<int64_t>(count, 1024);
+  return RowSum<T>(count, [=](int64_t i, auto lanes) HWY_ATTR {
+    __builtin_prefetch(at.in + ahead + i, 0, 2);
+    return Exponential(log, at, i, lanes, Splat<T>(max));
+  });
 }
 
 template <typename T>
