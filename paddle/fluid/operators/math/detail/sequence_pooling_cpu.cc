@@ -154,13 +154,23 @@ void Pool(const CpuContext& context, const Pooling& pooling, const jit::PoolSour
 template <typename T, typename Id>
 void PickRows(const CpuContext& context, Matrix<const T> table, Matrix<const Id> ids,
               int64_t column, int64_t padding_idx, const T* zeros, const T** picked) {
+  const auto unusual = [&](int64_t i) __attribute__((noinline)) {
+    const int64_t id = ids[i][column];
+    SCULL_ENFORCE(IsPadding(id, padding_idx), kBadIdMessage, id, i * ids.columns + column,
+                  table.rows);
+    return zeros;
+  };
   context.ParallelFor(ids.rows, 2, [&](int64_t begin, int64_t end) {
+    // Copies, which the stores cannot alias, keep this loop well under the cost of reading a row.
+    const Matrix<const T> rows = table;
+    const Matrix<const Id> from = ids.Columns(column, 1);
+    const int64_t padding = padding_idx;
+    const T** const to = picked;
     for (int64_t i = begin; i < end; ++i) {
-      const int64_t id = ids[i][column];
-      const bool padding = IsPadding(id, padding_idx);
-      SCULL_ENFORCE(padding || (id >= 0 && id < table.rows), kBadIdMessage, int64_t{id},
-                    i * ids.columns + column, table.rows);
-      picked[i] = padding ? zeros : table[id];
+      const int64_t id = *from[i];
+      const bool usual =
+          static_cast<uint64_t>(id) < static_cast<uint64_t>(rows.rows) && id != padding;
+      to[i] = usual ? rows[id] : unusual(i);
     }
   });
   std::fill_n(picked + ids.rows, jit::kPoolLookAhead, zeros);
