@@ -49,8 +49,9 @@ class Sketch {
     return writer;
   }
   // See Optimized.
-  std::string Optimize(const std::vector<std::string>& outputs) const {
-    return Optimized(Fetching(outputs), inputs_, {}, kDevice);
+  std::string Optimize(const std::vector<std::string>& outputs,
+                       const std::vector<std::string>& disabled = {}) const {
+    return Optimized(Fetching(outputs), inputs_, disabled, kDevice);
   }
 
  private:

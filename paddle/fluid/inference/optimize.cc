@@ -38,6 +38,7 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"fold_constants", EachNode<passes::FoldConstants>},
     {"drop_identities", EachNode<passes::DropIdentities>},
+    {"fuse_conv_heads", passes::FuseConvHeads},
     {"channels_last", passes::ChannelsLast},
     {"fuse_conv_epilogue", EachNode<passes::FuseConvEpilogue>},
     {"fuse_conv_input", EachNode<passes::FuseConvInput>},

@@ -62,6 +62,7 @@ bool IsPlainMatmul(const Node& node);
 // graph add nodes.
 void FoldConstants(Rewriter& rewriter, Node& node);
 void DropIdentities(Rewriter& rewriter, Node& node);
+void FuseConvHeads(Graph& graph, const Registry& registry, Place device);
 void ChannelsLast(Graph& graph, const Registry& registry, Place device);
 void FuseConvEpilogue(Rewriter& rewriter, Node& node);
 void FuseConvInput(Rewriter& rewriter, Node& node);
