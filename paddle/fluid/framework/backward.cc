@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/platform/contains.h"
+
 namespace scull {
 namespace {
 
 constexpr char kSuffix[] = "@GRAD";
-
-bool Contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 class Differentiator {
  public:

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "paddle/fluid/platform/contains.h"
+
 namespace scull {
 namespace {
-
-bool Contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 std::span<const ValueId> Claim(const Slots& slots, std::string_view slot, size_t most,
                                std::vector<std::string>& claimed) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "paddle/fluid/inference/passes/chain_layer.h"
+#include "paddle/fluid/platform/contains.h"
 
 namespace scull::passes {
 namespace {
@@ -107,8 +108,7 @@ class Converter {
   }
 
   bool Binary(const Node& node) {
-    if (std::find(std::begin(kBinary), std::end(kBinary), node.type) == std::end(kBinary))
-      return false;
+    if (!Contains(kBinary, node.type)) return false;
     ValueId operands[] = {Twin(node.inputs.Single("X")), Twin(node.inputs.Single("Y"))};
     const int image = operands[0] != kNoValue ? 0 : 1;
     if (operands[image] == kNoValue) return false;

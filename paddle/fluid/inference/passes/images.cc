@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "paddle/fluid/platform/contains.h"
+
 namespace scull::passes {
 namespace {
 
@@ -15,9 +17,7 @@ std::optional<std::string> Moved(const std::string& key, ChainPart part, int shi
   const size_t dot = key.find('.');
   if (dot == std::string::npos) return std::nullopt;
   const std::string name = key.substr(0, dot);
-  const bool of_terms =
-      std::find(std::begin(kOfTerms), std::end(kOfTerms), name) != std::end(kOfTerms);
-  if (of_terms != (part == ChainPart::kTerms)) return std::nullopt;
+  if (Contains(kOfTerms, name) != (part == ChainPart::kTerms)) return std::nullopt;
   return PartKey(name, std::atoll(key.c_str() + dot + 1) + shift);
 }
 

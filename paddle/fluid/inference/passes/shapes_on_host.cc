@@ -8,6 +8,7 @@
 
 #include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
+#include "paddle/fluid/platform/contains.h"
 
 namespace scull::passes {
 namespace {
@@ -35,10 +36,6 @@ constexpr std::pair<std::string_view, std::string_view> kAmbiguousSlots[] = {
     {"clip", "Max"}, {"clip", "Min"}, {"expand", "Shape"}, {"gather", "Axis"}, {"_interp", "Scale"},
     {"pad", "Paddings"}, {"reshape", "Shape"}, {"top_k", "K"}};
 // clang-format on
-
-bool Contains(std::span<const std::string_view> names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 bool StandsForAttribute(std::string_view type, std::string_view slot) {
   return Contains(kAttributeSlots, slot) ||

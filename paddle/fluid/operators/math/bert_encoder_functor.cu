@@ -36,7 +36,7 @@ struct EmbeddedRow {
 };
 
 template <typename T>
-__global__ void __launch_bounds__(kMostNormThreads, 1)
+__global__ void __launch_bounds__(kMostThreadsInRow, 1)
     NormalizeEmbeddings(Lookups lookups, double epsilon, const T* scale, const T* bias, T* out) {
   for (int64_t token = FirstRow(); token < lookups.tokens; token += RowStep()) {
     const EmbeddedRow<T> row{lookups, token};

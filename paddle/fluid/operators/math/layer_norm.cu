@@ -22,7 +22,7 @@ struct SummedRow {
 };
 
 template <typename T>
-__global__ void __launch_bounds__(kMostNormThreads, 1)
+__global__ void __launch_bounds__(kMostThreadsInRow, 1)
     NormalizeRows(NormRows<T> rows, T* y, T* mean, T* variance) {
   for (int64_t r = FirstRow(); r < rows.count; r += RowStep()) {
     const SummedRow<T> row{rows, r * rows.width};
@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kMostNormThreads, 1)
 
 // dx = (g - E[g] - n E[g n]) / deviation, where g = dy scale and n is the normalized row.
 template <typename T>
-__global__ void __launch_bounds__(kMostNormThreads, 1)
+__global__ void __launch_bounds__(kMostThreadsInRow, 1)
     DifferentiateRows(NormRows<T> rows, const T* dy, T* dx, gpu::Accumulator<T>* scale_terms) {
   using Real = gpu::Accumulator<T>;
   constexpr int64_t N = gpu::kPackSize<T>;

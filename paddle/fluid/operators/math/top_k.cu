@@ -16,13 +16,6 @@ constexpr int kItems = 16;  // in the registers of one lane
 // Each round then leaves at most a quarter of a row.
 constexpr int kLargestTournament = kItems * gpu::kMinWarpSize / 4;
 
-struct Better {
-  template <typename Entry>
-  __device__ Entry operator()(const Entry& a, const Entry& b) const {
-    return a.Outranks(b) ? a : b;
-  }
-};
-
 // One lane's share of a slice of `count` elements, which blockDim.x lanes read pack by pack.
 template <typename T>
 class LaneItems {
@@ -86,7 +79,7 @@ __global__ void __launch_bounds__(kThreads)
     LaneItems<T> items(x[row] + first, count);
     auto mine = items.Pop();
     for (int place = 0; place < k && place < count; ++place) {
-      if (gpu::WarpReduce(mine, Better(), lanes).column != mine.column) continue;
+      if (gpu::WarpReduce(mine, HigherRank(), lanes).column != mine.column) continue;
       const int64_t to = row * winners.columns + slice * k + place;
       const int64_t column = first + mine.column;
       winners.data[to] = gpu::Narrow<T>(mine.score);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "paddle/fluid/operators/math/beam_search.h"
+#include "paddle/fluid/operators/math/detail/ranking.h"
 #include "paddle/fluid/platform/gpu/half.h"
 
 namespace scull::math::detail {
@@ -27,12 +28,6 @@ struct BeamArguments {
 
 void BeamSearch(const CpuContext& context, const BeamArguments& arguments);
 void BeamSearch(const GpuContext& context, const BeamArguments& arguments);
-
-// a > b, where NaN is above every number.
-template <typename Score>
-SCULL_HOST_DEVICE bool ScoresHigher(Score a, Score b) {
-  return !(a <= b) && b == b;  // NOLINT(misc-redundant-expression)
-}
 
 template <typename Score>
 struct BeamCandidate {

@@ -15,13 +15,6 @@ __device__ BeamCandidate<Score> NoCandidate() {
   return {-gpu::Infinity<Score>(), -1, 0};
 }
 
-struct HigherRank {
-  template <typename Candidate>
-  __device__ Candidate operator()(const Candidate& a, const Candidate& b) const {
-    return a.Outranks(b) ? a : b;
-  }
-};
-
 // One list in rank order for each slice of each prefix.
 template <typename Score>
 struct SliceLists {

@@ -7,13 +7,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "paddle/fluid/operators/math/detail/block_row_reduce.h"
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/row_launch.h"
 #include "paddle/fluid/operators/math/detail/row_moments.h"
 
 namespace scull::math::detail {
-
-inline constexpr int kMostNormThreads = 512;
 
 template <typename T>
 using WidePack = gpu::Pack<gpu::Accumulator<T>, gpu::kPackSize<T>>;
@@ -24,17 +22,9 @@ void LaunchNormRows(const GpuContext& context, Kernel kernel, int64_t rows, int6
                     Arguments... arguments) {
   const int64_t packs = CeilDiv(width, gpu::kPackSize<T>);
   const int64_t wanted = std::max(CeilDiv(packs, 4), std::min<int64_t>(packs, 8));
-  const int64_t threads = std::min<int64_t>(
-      static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), kMostNormThreads);
-  const int64_t groups = threads > context.warp_size() ? 1 : 128 / threads;
-  gpu::Launch(context, kernel, gpu::LimitBlocks(context, CeilDiv(rows, groups)), {threads, groups},
-              0, arguments...);
+  LaunchOverRows(context, kernel, rows,
+                 static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), arguments...);
 }
-
-__device__ __forceinline__ int64_t FirstRow() {
-  return int64_t{blockIdx.x} * blockDim.y + threadIdx.y;
-}
-__device__ __forceinline__ int64_t RowStep() { return int64_t{gridDim.x} * blockDim.y; }
 
 // The pack at `column` of a row of `width`, or `absent` throughout if there is no such row.
 template <typename T>

@@ -23,10 +23,11 @@ HWY_INLINE void TransposeFourColumns(const float* from, const int64_t* starts, A
                                      float* to, int64_t to_stride) {
   const Tag<float> d;
   const hn::Repartition<uint64_t, Tag<float>> pairs;
+  const int64_t width = Lanes<float>();
   const auto every_fourth = [&](int64_t first) HWY_ATTR {
     Vec<float> rows = hn::LoadDup128(d, from + starts[first]);
 #pragma GCC unroll 4
-    for (int64_t lane = 4; lane < Lanes<float>(); lane += 4) {
+    for (int64_t lane = 4; lane < width; lane += 4) {
       rows =
           hn::IfThenElse(hn::FirstN(d, lane), rows, hn::LoadDup128(d, from + starts[first + lane]));
     }
