@@ -63,7 +63,7 @@ __device__ __forceinline__ void StoreSum(T* to, const Pack<Accumulator<T>, N>& s
 // A thread computes a few windows above each other, and takes the taps in columns of kHeight.
 // Above 1, that needs a stride and a dilation of 1 down, and the windows then share their loads.
 template <typename T, int N, int kHeight>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     ForwardKernel(DepthwiseGeometry g, int64_t items, const T* __restrict__ x,
                   const T* __restrict__ weights, T* __restrict__ y) {
   const auto tiles = static_cast<int>(CeilDiv(g.y.windows, kLinesPerThread));
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(kThreads)
 
 // A thread gathers one pixel.
 template <typename T, int N>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     InputGradKernel(DepthwiseGeometry g, Reader spacing_y, Reader spacing_x, int64_t items,
                     const T* __restrict__ dy, const T* __restrict__ weights, T* __restrict__ dx) {
   for (int64_t index : gpu::GridStride(items)) {
@@ -141,7 +141,7 @@ struct Shards {
 };
 
 template <typename T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     FilterGradKernel(DepthwiseGeometry g, Shards shards, int64_t items, const T* __restrict__ x,
                      const T* __restrict__ dy, Accumulator<T>* __restrict__ shard_sums) {
   for (int64_t index : gpu::GridStride(items)) {

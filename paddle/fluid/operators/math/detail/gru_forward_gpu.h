@@ -34,7 +34,8 @@ struct GruCell {
 // Each block walks some of the sequences of pass blockIdx.y. Its shared memory holds the vector
 // that is being multiplied, and the sums.
 template <typename T>
-__global__ void __launch_bounds__(kWalkThreads) GruWalk(const GruCell<T>* cells, WalkBatch batch) {
+__global__ void __launch_bounds__(kWalkThreads, 1)
+    GruWalk(const GruCell<T>* cells, WalkBatch batch) {
   const GruCell<T>& cell = cells[blockIdx.y];
   const int padded = static_cast<int>(cell.candidate_weight.columns);
   T* const vector = gpu::DynamicShared<T>();

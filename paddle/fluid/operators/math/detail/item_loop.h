@@ -43,7 +43,7 @@ template <typename Body>
 void ForEachItem(const CpuContext& context, Items items, int64_t item_cost, const Body& body) {
   if (items.columns == 0) return;
   context.ParallelFor(items.rows * items.columns, item_cost, [&](int64_t begin, int64_t end) {
-    for (Item item = {begin / items.columns, begin % items.columns, begin}; item.index < end;
+    for (Item item = {begin / items.columns, begin % items.columns, begin}; item.index != end;
          ++item.index) {
       if constexpr (kChecksData<Body>) {
         const Fault fault = body(item);
