@@ -162,6 +162,23 @@ TEST_F(CommandTest, InspectWorksOnAModelThatCannotRun) {
   EXPECT_EQ(report["unsupported"], json::array({"frobnicate", "transmogrify"}));
 }
 
+TEST_F(CommandTest, InspectListsTheOperatorsToBuildWithAndWithoutFusion) {
+  ModelWriter writer;
+  writer.Input("x", DataType::kFloat32, {-1, 2});
+  writer.Parameter("w", TensorOf<float>({2, 2}, {0, 1, 2, 3}));
+  writer.Parameter("b", TensorOf<float>({2}, {4, 5}));
+  writer.Op("mul", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"product"}}});
+  writer.Op("elementwise_add", {{"X", {"product"}}, {"Y", {"b"}}}, {{"Out", {"logits"}}});
+  writer.Op("softmax", {{"X", {"logits"}}}, {{"Out", {"y"}}});
+  writer.Output("y");
+  writer.Save(folder_ / "classifier");
+
+  // fc is in neither graph, but fc_softmax is made from it.
+  const json report = json::parse(Succeed("inspect classifier --json"));
+  EXPECT_EQ(report["fused_operators"], json({{"fc_softmax", 1}}));
+  EXPECT_EQ(report["scull_ops"], "elementwise_add;fc;fc_softmax;mul;softmax");
+}
+
 TEST_F(CommandTest, InspectDrawsTheGraph) {
   const std::string dot = Succeed("inspect exotic --dot --optimize=false");
   EXPECT_THAT(dot, testing::StartsWith("digraph"));

@@ -1,4 +1,6 @@
 // scull inspect: what a model holds. It makes no plan, so it works on models that cannot run.
+#include <fmt/ranges.h>
+
 #include <map>
 #include <set>
 
@@ -27,6 +29,7 @@ struct Summary {
   Counts fused_operators;
   std::set<std::string> unsupported;
   std::set<std::string> on_host;  // in a GPU plan
+  std::string scull_ops;  // the value of the CMake option, for a runtime of this model alone
 };
 
 TensorInfo InfoOf(const std::string& name, const Value& value) {
@@ -62,10 +65,15 @@ Json ToJson(const std::vector<TensorInfo>& tensors) {
 }
 
 Json ToJson(const Summary& summary) {
-  return {{"inputs", ToJson(summary.inputs)},         {"outputs", ToJson(summary.outputs)},
-          {"parameters", ToJson(summary.parameters)}, {"parameter_bytes", summary.parameter_bytes},
-          {"operators", summary.operators},           {"fused_operators", summary.fused_operators},
-          {"unsupported", summary.unsupported},       {"on_host", summary.on_host}};
+  return {{"inputs", ToJson(summary.inputs)},
+          {"outputs", ToJson(summary.outputs)},
+          {"parameters", ToJson(summary.parameters)},
+          {"parameter_bytes", summary.parameter_bytes},
+          {"operators", summary.operators},
+          {"fused_operators", summary.fused_operators},
+          {"unsupported", summary.unsupported},
+          {"on_host", summary.on_host},
+          {"scull_ops", summary.scull_ops}};
 }
 
 void PrintTensors(std::string_view heading, const std::vector<TensorInfo>& tensors) {
@@ -104,6 +112,10 @@ void Inspect(const std::string& path) {
 
   Graph graph = ReadModel(path);
   Summary summary = SummariseAsSaved(graph);
+  if (FLAGS_json) {
+    const auto needed = OperatorsNeeded(graph, registry, options.disabled_passes, options.device);
+    summary.scull_ops = fmt::format("{}", fmt::join(needed, ";"));
+  }
   if (options.optimize) Optimize(graph, registry, options.disabled_passes, options.device);
   if (FLAGS_dot) return fmt::print("{}", ToDot(graph, registry));
 

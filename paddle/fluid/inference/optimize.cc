@@ -63,16 +63,34 @@ void CheckIsPass(std::string_view name) {
   Fail(ErrorCode::kInvalidArgument, "unknown pass '{}'; the passes are {}", name, known);
 }
 
+std::vector<Pass> PassesBut(std::span<const std::string> disabled) {
+  std::for_each(disabled.begin(), disabled.end(), CheckIsPass);
+  std::vector<Pass> passes(std::begin(kPasses), std::end(kPasses));
+  std::erase_if(passes, [&](const Pass& pass) {
+    return std::find(disabled.begin(), disabled.end(), pass.name) != disabled.end();
+  });
+  return passes;
+}
+
 }  // namespace
 
 void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled,
               Place device) {
-  std::for_each(disabled.begin(), disabled.end(), CheckIsPass);
-  for (const Pass& pass : kPasses) {
-    if (std::find(disabled.begin(), disabled.end(), pass.name) == disabled.end()) {
-      pass.run(graph, registry, device);
-    }
+  for (const Pass& pass : PassesBut(disabled)) pass.run(graph, registry, device);
+}
+
+std::set<std::string> OperatorsNeeded(Graph graph, const Registry& registry,
+                                      std::span<const std::string> disabled, Place device) {
+  std::set<std::string> types;
+  const auto note = [&](const Node& node) { types.insert(node.type); };
+  ForEachNode(graph.main, note);
+  for (const Pass& pass : PassesBut(disabled)) {
+    pass.run(graph, registry, device);
+    ForEachNode(graph.main, note);
   }
+  // channels_last asks for it before it knows whether any image has to be transposed.
+  if (types.contains("conv_chain")) types.insert("transpose2");
+  return types;
 }
 
 }  // namespace scull

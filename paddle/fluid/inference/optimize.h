@@ -1,6 +1,7 @@
 // Internal.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -14,5 +15,10 @@ namespace scull {
 // node that the outputs do not depend on. The graph is then fit only for a plan on `device`.
 void Optimize(Graph& graph, const Registry& registry, std::span<const std::string> disabled = {},
               Place device = Place::Cpu());
+
+// The operators that a registry must have to run `graph` both as it is and as Optimize would leave
+// it with this `registry`. That includes those which one pass makes and a later one fuses away.
+std::set<std::string> OperatorsNeeded(Graph graph, const Registry& registry,
+                                      std::span<const std::string> disabled, Place device);
 
 }  // namespace scull
