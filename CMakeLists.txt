@@ -6,6 +6,7 @@ option(WITH_ROCM_PLATFORM "Build the HIP back end" OFF)
 option(WITH_GPU_EMULATION "Build the GPU kernels for an emulator that runs on the CPU" OFF)
 option(WITH_TESTING "Build the tests" OFF)
 option(WITH_BENCHMARKS "Build the functor benchmarks" OFF)
+option(SCULL_INSTALL "Let cmake --install install the C++ package" ${PROJECT_IS_TOP_LEVEL})
 option(SCULL_WERROR "Treat warnings as errors" OFF)
 set(SCULL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 set(SCULL_OPS "" CACHE STRING "The operators to build into the runtime; empty means all")
@@ -18,6 +19,15 @@ include(cmake/scull.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(paddle/fluid)
+if(SCULL_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+# A project that adds this folder gets only the libraries, whatever its own WITH_TESTING says.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 add_subdirectory(tools/machine_peak)
 add_subdirectory(tools/cli)
 add_subdirectory(examples)

@@ -3,14 +3,10 @@ include_guard()
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(Protobuf REQUIRED)
-find_package(gflags REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
-# libzip's own CMake package fails unless its command-line tools are installed too.
-pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 if(WITH_GPU)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
@@ -20,6 +16,16 @@ elseif(WITH_GPU_EMULATION)
   set(Boost_USE_STATIC_LIBS ON)
   find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context)
 endif()
+
+# The rest is for the command, the tests and the benchmarks.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+find_package(gflags REQUIRED)
+find_package(PkgConfig REQUIRED)
+# libzip's own CMake package fails unless its command-line tools are installed too.
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 if(WITH_TESTING)
   find_package(GTest REQUIRED)

@@ -6,3 +6,6 @@ cc_binary(scull_command
           DEPS inference optimize builtin_operators model_reader profiler dynload npz gflags
                device_context_manager machine_peak nlohmann_json::nlohmann_json)
 set_target_properties(scull_command PROPERTIES OUTPUT_NAME scull)
+if(SCULL_INSTALL)
+  install(TARGETS scull_command COMPONENT command)
+endif()

@@ -9,4 +9,5 @@ cc_library(model_reader
                 program_attributes.cc program_types.cc tensor_record.cc framework.pb.cc
                 pir_program.cc pir_operators.cc pir_scope.cc pir_node.cc pir_graph.cc
            DEPS graph
-           PRIVATE_DEPS protobuf::libprotobuf-lite nlohmann_json::nlohmann_json)
+           PRIVATE_DEPS protobuf::libprotobuf-lite
+                        $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)  # headers only
