@@ -27,6 +27,13 @@ find_package(PkgConfig REQUIRED)
 # libzip's own CMake package fails unless its command-line tools are installed too.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
+if(WITH_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG REQUIRED)
+  find_library(SCULL_OPENBLAS NAMES openblasp openblas)
+endif()
 if(WITH_TESTING)
   find_package(GTest REQUIRED)
 endif()

@@ -1,0 +1,26 @@
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN scull
+                    module.cc arrays.cc errors.cc lod.cc model.cc)
+target_compile_options(nanobind-static PRIVATE -w)
+target_link_libraries(_core PRIVATE command_line inference)
+# Another framework in the process may use the same names, so only the entry point is exported.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+# OpenBLAS is opened on first use, which auditwheel cannot see. This library does nothing but depend
+# on it: auditwheel follows that, and OpenBlas::Load opens it to reach the wheel's copy.
+file(CONFIGURE OUTPUT empty.cc CONTENT "")
+add_library(scull_openblas MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
+target_link_libraries(scull_openblas PRIVATE -Wl,--no-as-needed ${SCULL_OPENBLAS} -Wl,--as-needed)
+add_dependencies(_core scull_openblas)
+
+# With PYTHONPATH=build/PRESET/python, the package is imported where it was built.
+set(package ${PROJECT_BINARY_DIR}/python/scull)
+set_target_properties(_core scull_openblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(_core PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS ${SCULL_ROOT}/python/scull/*)
+foreach(entry IN LISTS entries)
+  cmake_path(GET entry FILENAME name)
+  file(CREATE_LINK ${entry} ${package}/${name} SYMBOLIC)
+endforeach()
+
+install(TARGETS _core scull_openblas DESTINATION scull COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,16 @@
+// Internal: the parts of scull._core. python/scull/_core.pyi declares what they define.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace scull::python {
+
+namespace nb = nanobind;
+
+// Makes each scull::Error the exception in scull.errors that fits its code.
+void TranslateErrors();
+
+void BindLod(nb::module_& module);
+void BindModel(nb::module_& module);
+
+}  // namespace scull::python

@@ -1,0 +1,44 @@
+"""Neural-network kernels, and a runtime for the models that PaddlePaddle saves.
+
+Model runs a saved model, and Ragged holds sequences of different lengths. The modules ops (single
+kernels), lac (Chinese word segmentation) and torch (PyTorch layers) are imported on first use.
+"""
+
+import importlib
+from types import ModuleType
+
+from . import _core
+from .errors import (
+    Error,
+    FileError,
+    InvalidArgumentError,
+    InvalidTypeError,
+    MissingFileError,
+    OutOfMemoryError,
+    UnavailableError,
+    UnsupportedError,
+)
+from .model import Model, TensorInfo
+from .ragged import Ragged
+
+__version__ = _core.version
+
+__all__ = [
+    "Error",
+    "FileError",
+    "InvalidArgumentError",
+    "InvalidTypeError",
+    "MissingFileError",
+    "Model",
+    "OutOfMemoryError",
+    "Ragged",
+    "TensorInfo",
+    "UnavailableError",
+    "UnsupportedError",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in ("lac", "ops", "torch"):
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,34 @@
+"""The compiled part of scull. It is private: use the names that the package exports."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+version: str
+
+def run_command_line(arguments: Sequence[bytes], /) -> int: ...
+
+class Lod:
+    def __init__(self, levels: Sequence[NDArray[np.int64]], /) -> None: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, level: int, /) -> NDArray[np.int64]: ...
+    def check_covers(self, rows: int, /) -> None: ...
+
+class Model:
+    def __init__(
+        self,
+        path: bytes,
+        device: str,
+        threads: int,
+        isa: str | None,
+        optimize: bool,
+        differentiate: Sequence[str],
+        sparse_gradients: bool,
+    ) -> None: ...
+    def inputs(self) -> list[tuple[str, str, list[int], int]]: ...
+    def outputs(self) -> list[tuple[str, str, list[int], int]]: ...
+    def run(
+        self, operands: Sequence[tuple[Any, Lod | None]], /
+    ) -> list[tuple[Any, Lod | None]]: ...

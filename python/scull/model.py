@@ -1,0 +1,137 @@
+"""Runs a model that PaddlePaddle saved."""
+
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import pack, unpack
+from ._convert import convert, is_on_gpu
+from .errors import FileError, InvalidArgumentError, InvalidTypeError, MissingFileError
+
+
+class TensorInfo(NamedTuple):
+    """An input or output as the model declares it."""
+
+    name: str
+    dtype: str
+    """NumPy's name for the type of its elements."""
+    shape: tuple[int, ...]
+    """-1 is any size."""
+    lod_levels: int
+    """Its levels of offsets. With one or more, it is a Ragged."""
+
+    def __str__(self) -> str:
+        text = f"{self.name}: {self.dtype}{list(self.shape)}"
+        return f"{text} ragged" if self.lod_levels else text
+
+
+class Model:
+    """A model, fused and packed for one device.
+
+    >>> model = scull.Model("lac_seg/model", threads=2)
+    >>> outputs = model.run({"words": scull.Ragged(ids, offsets)})
+
+    Args:
+        path: A folder, a program file, or the NAME of NAME.pdmodel.
+        device: "cpu", "gpu" or "gpu:N".
+        threads: The most that one run uses, the caller's included. 0 means every usable CPU.
+        isa: A CPU instruction set, as `scull info` names it. The default is the best one.
+        optimize: False runs each operator as the file lists it.
+        differentiate: Outputs to differentiate. The model then also takes NAME@GRAD for each,
+            and gives NAME@GRAD for each floating-point input and parameter.
+        sparse_gradients: The gradient of a sparse embedding table holds only the rows that were
+            read, and NAME@GRAD@rows lists them.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        device: str = "cpu",
+        threads: int = 0,
+        *,
+        isa: str | None = None,
+        optimize: bool = True,
+        differentiate: str | Iterable[str] = (),
+        sparse_gradients: bool = False,
+    ) -> None:
+        self._path, self._device = os.fsdecode(path), device
+        if "\0" in self._path:
+            raise InvalidArgumentError(f"the path {self._path!r} holds a null character")
+        threads = operator.index(threads)
+        if not 0 <= threads < 2**31:
+            raise InvalidArgumentError(f"threads must be 0 or a number of threads, got {threads}")
+        seeded = [differentiate] if isinstance(differentiate, str) else list(differentiate)
+        try:
+            self._model = _core.Model(
+                os.fsencode(path), device, threads, isa, optimize, seeded, sparse_gradients
+            )
+        except FileError as error:
+            if os.path.exists(path):
+                raise
+            raise MissingFileError(str(error)) from None
+        self._inputs = _describe(self._model.inputs())
+        self._outputs = _describe(self._model.outputs())
+        # NumPy has no bfloat16, so such an input is passed on as the DLPack tensor that it is.
+        self._dtypes = {
+            info.name: None if info.dtype == "bfloat16" else np.dtype(info.dtype)
+            for info in self._inputs
+        }
+
+    @property
+    def inputs(self) -> tuple[TensorInfo, ...]:
+        """What run takes."""
+        return self._inputs
+
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]:
+        """What run gives."""
+        return self._outputs
+
+    def run(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """Computes the outputs. It releases the GIL, and many threads may call it at once.
+
+        Args:
+            inputs: By name: arrays, lists, DLPack tensors or Ragged. They are only read. Floats
+                convert to the model's float type and integers to its integer type, if they fit.
+
+        Returns:
+            By name: NumPy arrays, or Ragged for those with offsets. They own their memory.
+
+        Raises:
+            TypeError: An input holds another kind of element than the model takes.
+            ValueError: An input is missing or unknown, or has the wrong shape or values.
+        """
+        if not isinstance(inputs, Mapping):
+            raise InvalidTypeError(
+                f"run takes a dict with the keys {list(self._dtypes)}, got {type(inputs).__name__}"
+            )
+        if inputs.keys() != self._dtypes.keys():
+            raise InvalidArgumentError(self._wrong_names(inputs))
+        results = self._model.run(
+            [self._operand(info.name, inputs[info.name]) for info in self._inputs]
+        )
+        return {info.name: pack(*out) for info, out in zip(self._outputs, results, strict=True)}
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(map(str, infos)) for infos in (self._inputs, self._outputs))
+        return f"<scull.Model {self._path!r} on {self._device}: ({inputs}) -> ({outputs})>"
+
+    def _operand(self, name: str, value: Any) -> tuple[Any, _core.Lod | None]:
+        values, lod = unpack(value)
+        dtype = self._dtypes[name]
+        if dtype is None or is_on_gpu(values):
+            return values, lod
+        return convert(values, dtype, f"the input '{name}'"), lod
+
+    def _wrong_names(self, inputs: Mapping[str, Any]) -> str:
+        faults = [f"the input {name!r} is missing" for name in self._dtypes if name not in inputs]
+        faults += [f"there is no input {name!r}" for name in inputs if name not in self._dtypes]
+        return f"{'; '.join(faults)}; the model takes {list(self._dtypes)}"
+
+
+def _describe(infos: Iterable[tuple[str, str, list[int], int]]) -> tuple[TensorInfo, ...]:
+    return tuple(TensorInfo(name, dtype, tuple(shape), lod) for name, dtype, shape, lod in infos)
