@@ -89,7 +89,7 @@ __device__ __forceinline__ bool Eliminate(Matrix<T> panel, int first, T* factors
 constexpr int64_t SharedElements(int64_t n) { return (n + 2) * (n | 1); }
 
 template <typename T>
-__global__ void __launch_bounds__(kMostThreads)
+__global__ void __launch_bounds__(kMostThreads, 1)
     InvertInShared(int64_t count, int64_t n, const T* x, T* y, gpu::FaultSink faults) {
   const int64_t index = int64_t{blockIdx.x} * blockDim.y + threadIdx.y;
   const bool active = index < count;  // the others only keep the barriers company

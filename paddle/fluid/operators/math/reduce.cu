@@ -126,7 +126,7 @@ void Fold(const GpuContext& context, BinaryOp op, const AxisSum& layout, Candida
 }
 
 template <typename T>
-__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+__global__ void __launch_bounds__(gpu::kElementwiseThreads, 1)
     SpreadProducts(Products products, int64_t count, const T* x, const T* dy, T* dx) {
   for (int64_t product : gpu::GridStride(count)) SpreadOverFactors(products, product, x, dy, dx);
 }
