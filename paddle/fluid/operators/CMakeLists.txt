@@ -8,6 +8,7 @@ op_library(bert_encoder_op OPS fused_embedding_eltwise_layernorm multihead_matmu
            DEPS bert_encoder_functor fc)
 op_library(cast_op DEPS cast)
 op_library(concat_op OPS concat split DEPS concat_and_split)
+op_library(conv_chain_op DEPS conv_chain)
 op_library(conv_op
            OPS conv2d conv3d depthwise_conv2d conv2d_transpose conv3d_transpose
                depthwise_conv2d_transpose
@@ -84,8 +85,4 @@ op_library(viterbi_decode_op DEPS crf_decoding)
 op_library(where_op DEPS where)
 op_library(while_op)
 
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()
 op_registration(builtin_operators)

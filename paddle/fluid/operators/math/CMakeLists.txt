@@ -28,6 +28,12 @@ target_link_libraries(blas PRIVATE gemm transpose)
 math_library(cast)
 math_library(concat_and_split)
 math_library(context_project DEPS axis_sum)
+math_library(conv_chain SIMD jit/conv_dense_kernels.cc jit/conv_depthwise_kernels.cc
+             jit/conv_row_kernels.cc jit/conv_winograd_kernels.cc)
+target_sources(conv_chain PRIVATE detail/chain/dense_stage.cc detail/chain/depthwise_stage.cc
+               detail/chain/layer_stage.cc detail/chain/max_pool_stage.cc detail/chain/pipeline.cc
+               detail/chain/schedule.cc detail/chain/source.cc
+               detail/chain/transposed_stage.cc detail/chain/winograd_stage.cc)
 math_library(convolution DEPS convolution_geometry gemm math_function vol2col)
 target_sources(convolution PRIVATE detail/convolution_backward.cc detail/convolution_forward.cc)
 math_library(cos_sim_functor SIMD jit/cos_sim_kernels.cc DEPS axis_sum)
@@ -106,7 +112,7 @@ math_library(unpooling)
 math_library(vol2col DEPS im2col)
 math_library(where DEPS axis_sum)
 
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()
+
+set_source_files_properties(jit/conv_dense_kernels.cc jit/conv_depthwise_kernels.cc
+                            jit/conv_winograd_kernels.cc jit/gemm_kernels.cc
+                            PROPERTIES COMPILE_OPTIONS "${scull_tile_flags}")

@@ -1,1 +1,0 @@
-functor_benchmark(conv_chain CPU_ONLY)

@@ -1,1 +1,0 @@
-op_library(conv_chain_op DEPS conv_chain)
