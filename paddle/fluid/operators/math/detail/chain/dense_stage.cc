@@ -110,14 +110,17 @@ void DenseStage::Convolve(const Job& job) const {
   const bool joined = in.pixel_stride * across.dilation == in.extent.channels;
   const int64_t row_runs = joined ? 1 : across.size;
   const std::span runs(reinterpret_cast<int64_t*>(job.work), down.size * row_runs);
-  PixelBatch batch(kernels_,
-                   {.runs = runs,
-                    .depth = in.extent.channels * across.size / row_runs,
-                    .weights = weights_.data<float>(),
-                    .group = group_,
-                    .channels = job.out.extent.channels,
-                    .epilogue = epilogue()},
-                   job.residual != nullptr);
+  PixelBatch batch(
+      kernels_,
+      {.runs = runs,
+       .depth = in.extent.channels * across.size / row_runs,
+       .weights = weights_.data<float>(),
+       .group = group_,
+       .channels = job.out.extent.channels,
+       .padded_outputs = job.residual == nullptr &&
+                         job.out.pixel_stride >= RoundUp(job.out.extent.channels, lanes()),
+       .epilogue = epilogue()},
+      job.residual != nullptr);
 
   for (int64_t y = job.rows.first; y < job.rows.last; ++y) {
     const float* const top = in.OrZeros(down.Start(y));

@@ -5,7 +5,7 @@
 namespace scull::math::chain {
 namespace {
 
-// Takes the maximum down each column first, where the vectors are full whatever the channels.
+// Takes the maximum down each column first, and then across.
 class MaxPoolStage final : public Stage {
  public:
   MaxPoolStage(const CpuContext& context, const ChainLayer& layer)
@@ -19,21 +19,23 @@ class MaxPoolStage final : public Stage {
     fit.down = WindowAlong(0, in.height, fit.out.height);
     fit.across = WindowAlong(1, in.width, fit.out.width);
     fit.step = StepFor(fit.out.width);
-    fit.dense_pixels = true;
-    fit.work_bytes = in.width * in.channels * int64_t{sizeof(float)};
+    fit.work_bytes = in.width * RoundUp(in.channels, kernels_.lanes) * int64_t{sizeof(float)};
     fit.row_cost = window_[0] * in.width * in.channels;
     return fit;
   }
 
   void Run(const Job& job) const override {
-    const Extent& in = job.in.extent;
-    const Matrix<float> work = {reinterpret_cast<float*>(job.work), in.width, in.channels,
-                                in.channels};
+    // Where pixels are padded to whole vectors, the padding is pooled too: that spares the masks.
+    const int64_t padded = RoundUp(job.in.extent.channels, kernels_.lanes);
+    const int64_t down = std::min(padded, job.in.pixel_stride);
+    const int64_t across = std::min(down, job.out.pixel_stride);
+    const Matrix<float> work = {reinterpret_cast<float*>(job.work), job.in.extent.width, down,
+                                down};
     for (int64_t y = job.rows.first; y < job.rows.last; ++y) {
       const Range rows = job.fit.InputOf({y, y + 1});
-      Reduce(
-          rows.size(), [&](int64_t i) { return job.in.Pixels(rows.first + i); }, work);
-      Across(job.fit.across, work, job.out.Pixels(y));
+      const auto row = [&](int64_t i) { return job.in.Pixels(rows.first + i).Columns(0, down); };
+      Reduce(rows.size(), row, work);
+      Across(job.fit.across, work.Columns(0, across), job.out.Pixels(y).Columns(0, across));
     }
   }
 
