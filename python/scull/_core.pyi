@@ -1,6 +1,6 @@
 """The compiled part of scull. It is private: use the names that the package exports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,3 +32,23 @@ class Model:
     def run(
         self, operands: Sequence[tuple[Any, Lod | None]], /
     ) -> list[tuple[Any, Lod | None]]: ...
+
+class Kernel:
+    def __init__(
+        self,
+        type: str,
+        attributes: Mapping[str, bool | int | float | str | Sequence[int]],
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        constants: Mapping[str, Any],
+        device: str,
+        /,
+    ) -> None: ...
+    def run(
+        self, operands: Sequence[tuple[Any, Lod | None]], threads: int, /
+    ) -> list[tuple[Any, Lod | None]]: ...
+
+def gradient_rule(type: str, /) -> tuple[list[str], list[str], list[str]] | None: ...
+def stream_of(device: str, /) -> int: ...
+def shape_of(array: Any, /) -> list[int]: ...
+def is_bfloat16(value: object, /) -> bool: ...

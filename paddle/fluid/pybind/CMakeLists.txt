@@ -1,9 +1,20 @@
+cc_library(python_kernel
+           SRCS kernel.cc functor_table.cc dense_functors.cc sequence_functors.cc sparse_functors.cc
+           DEPS builtin_operators
+           PRIVATE_DEPS beam_search_decode bert_encoder_functor blas context_project cpu_vec
+                        fc_softmax math_function matrix_bit_code rnn sample_prob
+                        selected_rows_functor sequence2batch sequence_scale strided_copy tree2col
+                        vol2col)
+
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN scull
-                    module.cc arrays.cc errors.cc lod.cc model.cc)
+                    module.cc arrays.cc errors.cc lod.cc model.cc ops.cc)
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(_core PRIVATE command_line inference)
+target_link_libraries(_core PRIVATE command_line inference python_kernel)
 # Another framework in the process may use the same names, so only the entry point is exported.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+# A RUNPATH would hide the interpreter's own RPATH. Under conda that would load the system's older
+# libstdc++, and a later `import torch` would fail.
+target_link_options(_core PRIVATE LINKER:--disable-new-dtags)
 
 # OpenBLAS is opened on first use, which auditwheel cannot see. This library does nothing but depend
 # on it: auditwheel follows that, and OpenBlas::Load opens it to reach the wheel's copy.

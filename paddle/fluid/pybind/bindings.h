@@ -12,5 +12,6 @@ void TranslateErrors();
 
 void BindLod(nb::module_& module);
 void BindModel(nb::module_& module);
+void BindOps(nb::module_& module);
 
 }  // namespace scull::python

@@ -24,6 +24,7 @@ void BindAll(nb::module_& module) {
   module.def("run_command_line", &RunCommandLine);
   BindLod(module);
   BindModel(module);
+  BindOps(module);
 }
 
 }  // namespace
