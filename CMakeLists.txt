@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+
+# project() would report this without saying what to install.
+find_program(SCULL_DEFAULT_COMPILER NAMES c++ g++ clang++)
+if(NOT (SCULL_DEFAULT_COMPILER OR CMAKE_CXX_COMPILER OR CMAKE_TOOLCHAIN_FILE OR DEFINED ENV{CXX}))
+  message(FATAL_ERROR "scull needs a C++20 compiler. On Debian or Ubuntu:\n"
+                      "  sudo apt-get install g++\n")
+endif()
 project(scull VERSION 0.1.0 LANGUAGES CXX)
 
 option(WITH_GPU "Build the CUDA back end" OFF)

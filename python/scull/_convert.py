@@ -25,6 +25,9 @@ def to_numpy(value: Any, name: str) -> NDArray[Any]:
     """A view if that is possible. Errors start with `name`."""
     if type(value) is np.ndarray:
         return value
+    # Asking numpy.ma itself would import it.
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise InvalidTypeError(f"{name} has masked elements; fill them first")
     try:
         if is_foreign(value) and not hasattr(value, "__array__"):
             return np.from_dlpack(value)
@@ -42,14 +45,23 @@ def convert(value: Any, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
     array = to_numpy(value, name)
     if array.dtype != dtype:
         # NumPy calls an empty list float64.
-        untyped = array.size == 0 and not hasattr(value, "dtype")
-        if not untyped and _KINDS.get(array.dtype.kind) != _KINDS[dtype.kind]:
-            raise InvalidTypeError(
-                f"{name} must hold {_KINDS[dtype.kind]} ({dtype}), got {array.dtype.name}"
-            )
+        if array.size > 0 or hasattr(value, "dtype"):
+            _check_kind(array, dtype, name)
         return _cast(array, dtype, name)
     flags = array.flags
     return array if flags.c_contiguous and flags.aligned else array.copy()
+
+
+def _check_kind(array: NDArray[Any], dtype: np.dtype[Any], name: str) -> None:
+    wanted = _KINDS[dtype.kind]
+    if _KINDS.get(array.dtype.kind) == wanted:
+        return
+    if wanted == "integers" and array.dtype.kind == "O":
+        # That is how NumPy holds Python's integers beyond 64 bits.
+        for item in array.flat:
+            if isinstance(item, int) and item.bit_length() >= 64:
+                raise InvalidArgumentError(f"{name} holds an integer that does not fit in {dtype}")
+    raise InvalidTypeError(f"{name} must hold {wanted} ({dtype}), got {array.dtype.name}")
 
 
 def _cast(array: NDArray[Any], dtype: np.dtype[Any], name: str) -> NDArray[Any]:

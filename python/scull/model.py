@@ -61,6 +61,8 @@ class Model:
         self._path, self._device = os.fsdecode(path), device
         if "\0" in self._path:
             raise InvalidArgumentError(f"the path {self._path!r} holds a null character")
+        if not isinstance(device, str):
+            raise InvalidTypeError(f"device must be 'cpu', 'gpu' or 'gpu:N', got {device!r}")
         threads = operator.index(threads)
         if not 0 <= threads < 2**31:
             raise InvalidArgumentError(f"threads must be 0 or a number of threads, got {threads}")

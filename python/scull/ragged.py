@@ -82,7 +82,7 @@ class Ragged:
     @property
     def offsets(self) -> NDArray[np.int64]:
         """The innermost offsets, which index the rows. Read-only."""
-        return self._lod[-1]
+        return self._lod[-1].view(_INT64)
 
     @property
     def lengths(self) -> NDArray[np.int64]:

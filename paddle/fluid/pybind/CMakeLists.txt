@@ -1,3 +1,11 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python package needs nanobind:\n"
+                      "  ${Python_EXECUTABLE} -m pip install 'nanobind>=3.1,<4'\n")
+endif()
+
 cc_library(python_kernel
            SRCS kernel.cc functor_table.cc dense_functors.cc sequence_functors.cc sparse_functors.cc
            DEPS builtin_operators

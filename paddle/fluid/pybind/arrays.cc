@@ -122,8 +122,12 @@ Tensor Borrow(const Operand& operand, std::string_view name) {
 nb::object ExportArray(const Tensor& tensor) {
   SCULL_ENFORCE(tensor.numel() == 0 || tensor.allocation().data() != nullptr,
                 "a tensor that borrows its memory cannot be handed to Python");
-  const bool fits_numpy = tensor.place().is_cpu() && tensor.dtype() != DataType::kBFloat16;
-  return fits_numpy ? Share<nb::numpy>(tensor) : Share<nb::array_api>(tensor);
+  if (tensor.place().is_gpu() || tensor.dtype() == DataType::kBFloat16) {
+    return Share<nb::array_api>(tensor);
+  }
+  const nb::object array = Share<nb::numpy>(tensor);
+  // It arrives as long long, whose scalars are not instances of numpy.int64.
+  return tensor.dtype() == DataType::kInt64 ? array.attr("view")("int64") : array;
 }
 
 nb::tuple Export(const Tensor& tensor) {

@@ -1,5 +1,7 @@
 #include "paddle/fluid/platform/dynload/openblas.h"
 
+#include <dlfcn.h>
+
 namespace scull::dynload {
 namespace {
 
@@ -23,16 +25,31 @@ cblas::Routines<T> BindRoutines(const SharedLibrary& library, const std::string&
 // The pthread build starts a worker for each CPU as it loads. This is its own fork handler, which
 // joins them; it starts them again if someone later asks for threads.
 void StopWorkers(const SharedLibrary& library) {
-  if (void* shutdown = library.Find("blas_thread_shutdown_")) {
+  int (*get_parallel)() = nullptr;
+  library.Bind("openblas_get_parallel", &get_parallel);
+  void* shutdown = library.Find("blas_thread_shutdown_");
+  if (get_parallel() == kPthreadBuild && shutdown != nullptr) {
     reinterpret_cast<int (*)()>(shutdown)();
   }
 }
+
+bool IsOpen(const char* file) { return dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
 }  // namespace
 
 OpenBlas OpenBlas::Load() {
   // Fedora and its kin name the pthread build with a "p", and the serial one without.
-  return From(SharedLibrary({"libopenblasp.so.0", "libopenblas.so.0"}));
+  const char* const fedora = "libopenblasp.so.0";
+  const char* const usual = "libopenblas.so.0";
+  // Only the Python package has this one. It leads to the wheel's own copy, or to one of the above.
+  const char* const packaged = "libscull_openblas.so";
+
+  const bool system_was_open = IsOpen(fedora) || IsOpen(usual);
+  const SharedLibrary library({packaged, fedora, usual});
+  OpenBlas blas = From(library);
+  // Whoever opened it before us may have work on those threads.
+  if (!system_was_open && !library.was_open()) StopWorkers(library);
+  return blas;
 }
 
 OpenBlas OpenBlas::From(const SharedLibrary& library) {
@@ -58,8 +75,6 @@ OpenBlas OpenBlas::From(const SharedLibrary& library) {
                    BindRoutines<float>(library, "cblas_s"),
                    BindRoutines<double>(library, "cblas_d")};
   set_num_threads(1);
-  // Whoever opened it before us may have work on those threads.
-  if (get_parallel() == kPthreadBuild && !library.was_open()) StopWorkers(library);
   return blas;
 }
 
