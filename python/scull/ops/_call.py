@@ -100,6 +100,8 @@ def number_like(number: Tensor | float, other: Tensor) -> Tensor:
         return number
     values = operand(other).values
     if is_foreign(values):
+        if isinstance(number, np.generic):  # np.float64 is a float too, but has its type
+            return number
         raise InvalidTypeError("beside a GPU or bfloat16 tensor, a number must be an array")
     if isinstance(number, float) and values.dtype.kind != "f":
         raise InvalidTypeError(f"{number} is a float, but the tensor holds {values.dtype}")
