@@ -10,6 +10,20 @@ version: str
 
 def run_command_line(arguments: Sequence[bytes], /) -> int: ...
 
+class Lac:
+    def __init__(
+        self,
+        tagger: Model,
+        ranker: Model | None,
+        ids: dict[str, int],
+        unknown_id: int,
+        tags: dict[int, tuple[bool, str]],
+        words: Sequence[str] | None,
+        piece_cost: float,
+    ) -> None: ...
+    def add_phrase(self, words_and_labels: Sequence[tuple[str, str]], /) -> None: ...
+    def run(self, texts: Sequence[str], /) -> list[list[Any]]: ...
+
 class Lod:
     def __init__(self, levels: Sequence[NDArray[np.int64]], /) -> None: ...
     def __len__(self) -> int: ...
