@@ -33,6 +33,7 @@ def check_libraries():
         model = scull.Model(programs.save_product(folder, "float64"))
     a = np.arange(4096.0).reshape(64, 64)
     assert (model.run({"a": a, "b": a})["c"] == a @ a).all()
+    assert (scull.ops.gemm(a, a) == a @ a).all()  # which opens OpenBLAS
 
     added = loaded_libraries() - before
     assert any(path.match("scull_kernels.libs/libopenblas*") for path in added), added

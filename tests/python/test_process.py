@@ -11,7 +11,7 @@ import pytest
 
 import scull
 
-# Large enough for both threads. In float64 it also calls OpenBLAS.
+# Large enough for both threads. Only ops.gemm calls OpenBLAS.
 PRODUCTS = """
 import numpy as np
 import scull
@@ -21,6 +21,7 @@ models = [scull.Model(dtype, threads=2) for dtype in ("float32", "float64")]
 def multiply(models=models):
     a = np.ones((200, 200))
     assert all((model.run({"a": a, "b": a})["c"] == 200).all() for model in models)
+    assert (scull.ops.gemm(a, a) == 200).all()
 
 multiply()
 """

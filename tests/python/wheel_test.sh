@@ -11,6 +11,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1
+# Under the name that scikit-build-core picks, ccache would miss the objects of every other build.
+export CXX=${CXX:-c++}
 settings=(${CI:+--config-settings=cmake.define.SCULL_WERROR=ON})
 build_wheel=(pip wheel --quiet --no-deps --no-build-isolation "${settings[@]}" "$root")
 
