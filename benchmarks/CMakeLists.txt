@@ -80,3 +80,7 @@ functor_benchmark(unpooling pooling)
 functor_benchmark(vol2col)
 functor_benchmark(where)
 
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -4,3 +4,7 @@ cc_library(registry SRCS frame.cc operator.cc registry.cc routine.cc tensor_arra
            DEPS graph profiler)
 cc_library(executor SRCS plan.cc executor.cc DEPS registry)
 cc_library(backward SRCS backward.cc DEPS registry)
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

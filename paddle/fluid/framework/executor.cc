@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/platform/contains.h"
+
 namespace scull {
 
 Executor::Executor(const Plan& plan, const DeviceContext& context)
@@ -9,16 +11,41 @@ Executor::Executor(const Plan& plan, const DeviceContext& context)
       context_(context),
       arena_(context.allocator()),
       values_(plan.initial_values()),
-      frame_(values_, arena_),
+      frame_(values_, arena_, state_),
       results_(plan.main().results().size()) {
   ResetAll();
 }
 
 void Executor::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profiler* profiler) {
-  try {
+  Guarded([&] {
     Feed(inputs);
     plan_.main().Run(context_, frame_, profiler);
     Fetch();
+  });
+  std::move(results_.begin(), results_.end(), outputs.begin());
+  arena_.Grow();
+}
+
+void Executor::Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
+                   Profiler* profiler) {
+  const Routine& main = plan_.main();
+  for (const ValueId value : main.results()) {
+    if (!Contains(main.captures(), value)) frame_.Release(value);  // so that it is in the arena
+  }
+  Guarded([&] {
+    Feed(inputs);
+    main.Run(context_, frame_, profiler);
+    consume(frame_);
+    context_.Synchronize();
+  });
+  main.Finish(frame_);
+  for (const ValueId value : main.results()) Reset(value);
+  arena_.Grow();
+}
+
+void Executor::Guarded(FunctionRef<void()> run) {
+  try {
+    run();
   } catch (...) {
     ResetAll();
     arena_.ForgetOverflow();
@@ -27,8 +54,6 @@ void Executor::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Pr
     context_.Synchronize();
     throw;
   }
-  std::move(results_.begin(), results_.end(), outputs.begin());
-  arena_.Grow();
 }
 
 void Executor::Feed(std::span<const Tensor> inputs) {

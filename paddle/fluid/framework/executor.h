@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paddle/fluid/framework/plan.h"
+#include "paddle/fluid/framework/run_state.h"
 #include "paddle/fluid/platform/arena_allocator.h"
 #include "paddle/fluid/platform/profiler.h"
 
@@ -23,10 +24,16 @@ class Executor {
   // `inputs` are on the host or the device. `outputs` get memory of their own on the host, and are
   // left alone if the run fails.
   void Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profiler* profiler = nullptr);
+  // The same, but the results stay on the device, where `consume` finds them in the frame. It may
+  // change their elements, and must keep no copy of them.
+  void Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
+           Profiler* profiler = nullptr);
 
+  RunState& state() { return state_; }
   size_t arena_bytes() const { return arena_.capacity(); }
 
  private:
+  void Guarded(FunctionRef<void()> run);
   void Feed(std::span<const Tensor> inputs);
   void Fetch();
   void Reset(ValueId value);
@@ -36,6 +43,7 @@ class Executor {
   const DeviceContext& context_;
   ArenaAllocator arena_;
   std::vector<Variable> values_;
+  RunState state_;
   Frame frame_;
   std::vector<Tensor> results_;
 };

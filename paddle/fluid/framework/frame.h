@@ -10,6 +10,8 @@
 
 namespace scull {
 
+struct RunState;
+
 // Handles to a node's values, which a Frame resolves without any look-up. The first four are
 // tensors.
 // clang-format off
@@ -27,7 +29,10 @@ using Variable = std::variant<Tensor, SelectedRows, TensorArray>;
 // The values of one run.
 class Frame {
  public:
-  Frame(std::span<Variable> values, Allocator& arena) : values_(values), arena_(arena) {}
+  Frame(std::span<Variable> values, Allocator& arena, const RunState& state)
+      : values_(values), arena_(arena), state_(state) {}
+
+  const RunState& state() const { return state_; }
 
   const Tensor& operator[](Input input) const { return *Find(input.id); }
   const Tensor* operator[](OptionalInput input) const { return Find(input.id); }
@@ -55,6 +60,7 @@ class Frame {
 
   std::span<Variable> values_;
   Allocator& arena_;
+  const RunState& state_;
 };
 
 }  // namespace scull

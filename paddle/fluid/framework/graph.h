@@ -32,6 +32,8 @@ struct Value {
   int lod_levels = 0;
   // Defined for a parameter, and on the host.
   Tensor constant;
+  // Defined if `constant` is int8 and stands for floats: see docs/quantization.md.
+  Tensor scales;
 };
 
 // A node's inputs or outputs: lists of values, by the name of their slot.

@@ -104,9 +104,10 @@ AnyOutput OpBuilder::Out(std::string_view slot, ValueKind kind) {
   return AnyOuts(slot)[0];
 }
 
-Routine OpBuilder::Body() {
-  SCULL_ENFORCE(node_.blocks.size() == 1, "expected one nested block, got {}", node_.blocks.size());
-  Routine body(scope_, node_.blocks[0]);
+Routine OpBuilder::Body(size_t index, size_t count) {
+  SCULL_ENFORCE(node_.blocks.size() == count, "expected {} nested block(s), got {}", count,
+                node_.blocks.size());
+  Routine body(scope_, node_.blocks[index]);
   reads_.insert(reads_.end(), body.captures().begin(), body.captures().end());
   return body;
 }
@@ -124,6 +125,19 @@ const Tensor* OpBuilder::Constant(std::string_view slot) {
   SCULL_ENFORCE(AllConstant({slot}), "{} must be a parameter", slot);
   const std::span<const ValueId> values = ClaimInputs(slot, 1);
   return values.empty() ? nullptr : &scope_.graph.values[values[0]].constant;
+}
+
+std::vector<const Tensor*> OpBuilder::Constants(std::string_view slot) {
+  SCULL_ENFORCE(AllConstant({slot}), "{} must be parameters", slot);
+  std::vector<const Tensor*> constants;
+  for (const ValueId value : ClaimInputs(slot, SIZE_MAX))
+    constants.push_back(&scope_.graph.values[value].constant);
+  return constants;
+}
+
+const Value* OpBuilder::Declared(std::string_view slot, size_t index) const {
+  const std::span<const ValueId> values = node_.inputs[slot];
+  return index < values.size() ? &scope_.graph.values[values[index]] : nullptr;
 }
 
 std::vector<ValueId> OpBuilder::Finish() const {

@@ -42,14 +42,18 @@ class OpBuilder {
   AnyInput In(std::string_view slot, ValueKind kind);
   AnyOutput Out(std::string_view slot, ValueKind kind);
 
-  // The node's one nested block.
-  Routine Body();
+  // One of the node's nested blocks, of which it must have `count`.
+  Routine Body(size_t index = 0, size_t count = 1);
 
   // Whether each of these slots is absent or holds only parameters.
   bool AllConstant(std::initializer_list<std::string_view> slots) const;
   // Claims a parameter for packing: its value on the host, or null if the slot is absent. Unless
   // another operator claims it with In(), the plan does not keep it.
   const Tensor* Constant(std::string_view slot);
+  std::vector<const Tensor*> Constants(std::string_view slot);
+  // What the graph knows of one of a slot's inputs, such as a quantised parameter's scales. Null if
+  // there is no such input.
+  const Value* Declared(std::string_view slot, size_t index = 0) const;
 
   // For the plan: checks that all is claimed, and gives the values that Run reads.
   std::vector<ValueId> Finish() const;

@@ -9,3 +9,7 @@ cc_library(optimize
            DEPS registry)
 cc_library(inference SRCS gradients.cc model.cc DEPS tensor profiler
            PRIVATE_DEPS backward builtin_operators device_context_manager executor model_reader optimize)
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -74,10 +74,11 @@ struct Model::State {
 };
 
 Model::Model(const std::string& path, const ModelOptions& options)
-    : state_(std::make_unique<State>(options)) {
+    : Model(ReadModel(path), options) {}
+
+Model::Model(Graph graph, const ModelOptions& options) : state_(std::make_unique<State>(options)) {
   const DeviceContext& context = state_->contexts.Get(options.device);
   const Registry& registry = operators::BuiltinOperators();
-  Graph graph = ReadModel(path);
   if (!options.differentiate.empty())
     AppendGradients(graph, registry, options.differentiate, options.sparse_gradients);
   for (const ValueId input : graph.main.arguments) {

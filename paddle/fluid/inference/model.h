@@ -17,6 +17,7 @@
 namespace scull {
 
 class Profiler;
+struct Graph;
 
 struct ModelOptions {
   Place device;
@@ -49,6 +50,8 @@ class Model {
  public:
   // `path` is a folder, a program file, or the prefix of NAME.pdmodel and NAME.pdiparams.
   explicit Model(const std::string& path, const ModelOptions& options = {});
+  // Internal.
+  Model(Graph graph, const ModelOptions& options);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

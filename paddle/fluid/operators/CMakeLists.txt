@@ -85,4 +85,8 @@ op_library(viterbi_decode_op DEPS crf_decoding)
 op_library(where_op DEPS where)
 op_library(while_op)
 
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
 op_registration(builtin_operators)

@@ -44,3 +44,7 @@ foreach(entry IN LISTS entries)
 endforeach()
 
 install(TARGETS _core scull_openblas DESTINATION scull COMPONENT python EXCLUDE_FROM_ALL)
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

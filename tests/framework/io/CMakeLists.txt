@@ -8,3 +8,7 @@ cc_test(pir_reader_test SRCS pir_graph_test.cc DEPS model_reader pir_writer GTes
 set(pir_model_deps builtin_operators model_reader pir_writer tagger GTest::gmock)
 cc_test(pir_model_test SRCS pir_model_test.cc DEPS ${pir_model_deps})
 nv_test(pir_model_gpu_test SRCS pir_model_test.cc DEPS ${pir_model_deps})
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

@@ -66,3 +66,7 @@ functor_test(unpooling)
 functor_test(vol2col)
 functor_test(where)
 
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

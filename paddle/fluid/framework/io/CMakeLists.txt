@@ -11,3 +11,7 @@ cc_library(model_reader
            DEPS graph
            PRIVATE_DEPS protobuf::libprotobuf-lite
                         $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)  # headers only
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

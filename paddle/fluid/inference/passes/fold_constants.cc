@@ -1,6 +1,7 @@
 // Runs a node whose inputs are all parameters now, on the host, and makes its outputs parameters.
 #include <utility>
 
+#include "paddle/fluid/framework/run_state.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
 
 namespace scull::passes {
@@ -82,7 +83,8 @@ std::vector<Tensor> Evaluate(const Excerpt& excerpt, const Registry& registry) {
   for (const Value& value : graph.values) {
     values.emplace_back(value.constant.defined() ? value.constant : Tensor(budget));
   }
-  const Frame frame(values, budget);
+  const RunState state;
+  const Frame frame(values, budget, state);
   const std::vector<int> uses = CountUses(graph);
   std::vector<Tensor> results;
   results.reserve(graph.main.results.size());

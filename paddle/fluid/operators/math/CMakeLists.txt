@@ -116,3 +116,7 @@ math_library(where DEPS axis_sum)
 set_source_files_properties(jit/conv_dense_kernels.cc jit/conv_depthwise_kernels.cc
                             jit/conv_winograd_kernels.cc jit/gemm_kernels.cc
                             PROPERTIES COMPILE_OPTIONS "${scull_tile_flags}")
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
