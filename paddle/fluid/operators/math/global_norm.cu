@@ -1,0 +1,35 @@
+#include "paddle/fluid/operators/math/detail/global_norm.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+
+namespace scull::math::detail {
+namespace {
+
+// A warp takes a piece.
+template <typename T>
+__global__ void SumPieces(const T* x, int64_t count, double* pieces) {
+  constexpr int N = gpu::kPackSize<T>;
+  const int lanes = gpu::WarpSize();
+  for (const int64_t thread : gpu::GridStride(CeilDiv(count, kSquaresPerPiece) * lanes)) {
+    const int64_t piece = thread / lanes;
+    const int64_t end = gpu::Min()((piece + 1) * kSquaresPerPiece, count);
+    double sum = 0;
+    for (int64_t i = piece * kSquaresPerPiece + gpu::Lane() * N; i < end; i += lanes * N) {
+      const gpu::Pack<T> values = LoadUpTo<N>(x + i, end - i);
+#pragma unroll
+      for (int k = 0; k < N; ++k) sum += static_cast<double>(values[k]) * values[k];
+    }
+    sum = gpu::WarpReduce(sum, gpu::Sum());
+    if (gpu::Lane() == 0) pieces[piece] = sum;
+  }
+}
+
+}  // namespace
+
+void SumSquares(const GpuContext& context, const Tensor& x, double* pieces) {
+  VisitFloat(x.dtype(), [&]<typename T>() {
+    gpu::LaunchElementwise(context, SumPieces<T>, PiecesOfSquares(x) * context.warp_size(),
+                           x.data<T>(), x.numel(), pieces);
+  });
+}
+
+}  // namespace scull::math::detail

@@ -1,0 +1,2 @@
+functor_test(global_norm)
+functor_test(optimizer)
