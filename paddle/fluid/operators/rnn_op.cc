@@ -1,4 +1,3 @@
-#include <mutex>
 #include <optional>
 
 #include "paddle/fluid/framework/registry.h"
@@ -26,18 +25,21 @@ Tensor* TensorAt(const Frame& frame, const std::vector<Output>& slot, size_t ind
   return index < slot.size() ? frame[slot[index]] : nullptr;
 }
 
-// A WeightList has all pairs of weights, and then all pairs of biases.
-template <typename Pointee, typename Handle>
-std::span<const math::RnnTensors<Pointee>> Regroup(const Frame& frame,
-                                                   const std::vector<Handle>& list,
-                                                   Scratch& scratch) {
-  const auto passes = scratch.TakeHost<math::RnnTensors<Pointee>>(std::ssize(list) / 4);
-  const size_t biases = list.size() / 2;
+// A WeightList has all pairs of weights, and then all pairs of biases. `at` gives its tensors.
+template <typename Pointee, typename At>
+std::span<const math::RnnTensors<Pointee>> Regroup(size_t count, const At& at, Scratch& scratch) {
+  const auto passes = scratch.TakeHost<math::RnnTensors<Pointee>>(static_cast<int64_t>(count / 4));
+  const size_t biases = count / 2;
   for (size_t i = 0; i < passes.size(); ++i) {
-    passes[i] = {TensorAt(frame, list, 2 * i), TensorAt(frame, list, 2 * i + 1),
-                 TensorAt(frame, list, biases + 2 * i), TensorAt(frame, list, biases + 2 * i + 1)};
+    passes[i] = {at(2 * i), at(2 * i + 1), at(biases + 2 * i), at(biases + 2 * i + 1)};
   }
   return passes;
+}
+
+template <typename Pointee, typename Handle>
+auto Regroup(const Frame& frame, const std::vector<Handle>& list, Scratch& scratch) {
+  return Regroup<Pointee>(
+      list.size(), [&](size_t i) { return TensorAt(frame, list, i); }, scratch);
 }
 
 // What the operator and its gradient both read. The sizes come from the weights.
@@ -48,13 +50,9 @@ struct Form {
         x(op.In("Input")),
         lengths(op.OptionalIn("SequenceLength")),
         initial(op.Ins("PreState")),
-        weights(op.Ins("WeightList")) {
+        layers(op.attributes().Get("num_layers", 1)) {
     const Attributes& attributes = op.attributes();
-    const int64_t layers = attributes.Get("num_layers", 1);
-    const int64_t count = layers * (options.bidirectional ? 8 : 4);
     SCULL_ENFORCE(layers > 0, "num_layers must be positive, got {}", layers);
-    SCULL_ENFORCE(std::ssize(weights) == count, "WeightList must name {} variables, got {}", count,
-                  weights.size());
     const size_t states = options.cell == RnnCell::kLstm ? 2 : 1;
     SCULL_ENFORCE(initial.size() == states, "PreState must name {} variable(s), got {}", states,
                   initial.size());
@@ -63,6 +61,14 @@ struct Form {
       Fail(ErrorCode::kUnsupported,
            "dropout between layers is not supported unless is_test is set");
     }
+  }
+
+  template <typename Weight>
+  std::vector<Weight> Counted(std::vector<Weight> weights) const {
+    const int64_t count = layers * (options.bidirectional ? 8 : 4);
+    SCULL_ENFORCE(std::ssize(weights) == count, "WeightList must name {} variables, got {}", count,
+                  weights.size());
+    return weights;
   }
 
   math::RnnInputs Inputs(const Frame& frame) const {
@@ -74,20 +80,24 @@ struct Form {
   Input x;
   OptionalInput lengths;
   std::vector<Input> initial;
-  std::vector<Input> weights;
+  int64_t layers;
 };
 
 template <typename Context>
 class RnnOp {
  public:
-  RnnOp(const Context& /*context*/, OpBuilder& op)
-      : form_(op),
-        constant_(op.AllConstant({"WeightList"})),
-        y_(op.Out("Out")),
-        last_(op.Outs("State")),
-        saved_(op.OptionalOut("Saved")) {
+  RnnOp(const Context& context, OpBuilder& op)
+      : form_(op), y_(op.Out("Out")), last_(op.Outs("State")), saved_(op.OptionalOut("Saved")) {
     SCULL_ENFORCE(last_.size() <= form_.initial.size(),
                   "State must not name more variables than PreState");
+    if (!op.AllConstant({"WeightList"})) {
+      weights_ = form_.Counted(op.Ins("WeightList"));
+      return;
+    }
+    const std::vector<const Tensor*> constants = form_.Counted(op.Constants("WeightList"));
+    const auto at = [&](size_t i) { return constants[i]; };
+    Scratch scratch(context);
+    packed_.emplace(context, form_.options, Regroup<const Tensor>(constants.size(), at, scratch));
   }
 
   void Run(const Context& context, const Frame& frame) const {
@@ -96,29 +106,18 @@ class RnnOp {
           context, form_.Inputs(frame), weights,
           {frame[y_], TensorAt(frame, last_, 0), TensorAt(frame, last_, 1)}, frame[saved_]);
     };
-    if (constant_) return run(Packed(context, frame));
+    if (packed_) return run(*packed_);
     Scratch scratch(context);
-    run(Regroup<const Tensor>(frame, form_.weights, scratch));
+    run(Regroup<const Tensor>(frame, weights_, scratch));
   }
 
  private:
-  // The first run packs, because OpBuilder gives no list of constants.
-  const math::RnnWeights& Packed(const Context& context, const Frame& frame) const {
-    const std::lock_guard lock(mutex_);
-    if (!packed_) {
-      Scratch scratch(context);
-      packed_.emplace(context, form_.options, Regroup<const Tensor>(frame, form_.weights, scratch));
-    }
-    return *packed_;
-  }
-
   Form form_;
-  bool constant_;
   Output y_;
   std::vector<Output> last_;
   OptionalOutput saved_;
-  mutable std::mutex mutex_;
-  mutable std::optional<math::RnnWeights> packed_;
+  std::optional<math::RnnWeights> packed_;
+  std::vector<Input> weights_;  // unless they are packed
 };
 
 template <typename Context>
@@ -126,6 +125,7 @@ class RnnGradOp {
  public:
   RnnGradOp(const Context& /*context*/, OpBuilder& op)
       : form_(op),
+        weights_(form_.Counted(op.Ins("WeightList"))),
         saved_(op.In("Saved")),
         d_y_(op.In("Out@GRAD")),
         d_last_(op.Ins("State@GRAD")),
@@ -136,7 +136,7 @@ class RnnGradOp {
   void Run(const Context& context, const Frame& frame) const {
     Scratch scratch(context);
     math::RnnGradFunctor<Context>(form_.options)(
-        context, form_.Inputs(frame), Regroup<const Tensor>(frame, form_.weights, scratch),
+        context, form_.Inputs(frame), Regroup<const Tensor>(frame, weights_, scratch),
         frame[saved_], {&frame[d_y_], TensorAt(frame, d_last_, 0), TensorAt(frame, d_last_, 1)},
         {frame[d_x_], TensorAt(frame, d_initial_, 0), TensorAt(frame, d_initial_, 1),
          Regroup<Tensor>(frame, d_weights_, scratch)});
@@ -144,6 +144,7 @@ class RnnGradOp {
 
  private:
   Form form_;
+  std::vector<Input> weights_;
   Input saved_;
   Input d_y_;
   std::vector<Input> d_last_;
