@@ -46,6 +46,17 @@ class Layer : public Sketch {
     return {slice(0), slice(1), slice(2)};
   }
 
+  std::vector<std::string> Cut(const std::string& type, const std::string& whole,
+                               const Attributes& attributes, const std::string& slot = "Out") {
+    const std::vector<std::string> parts = {whole + ".q", whole + ".k", whole + ".v"};
+    writer().Op(type, {{"X", {whole}}}, {{slot, parts}}, attributes);
+    return parts;
+  }
+  std::string Joined() { return Linear(x, Parameter({kWidth, 3 * kWidth}), 3 * kWidth); }
+  std::string Reshape(const std::string& from, const Ints& shape) {
+    return Unary("reshape2", from, {{"shape", shape}});
+  }
+
   std::string Mix(const std::string& scores, const std::string& v, int64_t axis = -1) {
     weights = Unary("softmax", scores, {{"axis", axis}});
     return Transpose(Binary("matmul_v2", weights, v), {0, 2, 1, 3});
@@ -85,6 +96,76 @@ TEST(FuseAttention, TakesOtherSpellingsOfTheScores) {
       net.Binary("matmul", qkv[0], net.Transpose(qkv[1], {0, 1, 3, 2}), {{"alpha", -0.5}});
   const auto masked = net.Binary("elementwise_add", net.Input({5, 5}), net.Scale(scores));
   EXPECT_EQ(net.Optimize({net.Mix(masked, qkv[2], 3)}), kFused);
+}
+
+TEST(FuseAttention, TakesOneProjectionHoweverItIsCut) {
+  const Sketch::Attributes in_three = {{"num", int64_t{3}}, {"axis", int64_t{-1}}};
+  Layer net;
+  for (const auto& [type, slot] : {std::pair{"unbind", "Out"}, {"unstack", "Y"}}) {
+    const auto layers = net.Transpose(net.Reshape(net.Joined(), {0, 0, 3, 2, 3}), {2, 0, 3, 1, 4});
+    EXPECT_EQ(net.Optimize({net.Attend(net.Cut(type, layers, {}, slot))}), kFused);
+  }
+  auto qkv = net.Cut("split", net.Joined(), in_three);
+  EXPECT_EQ(net.Optimize({net.Attend({net.Heads(qkv[0]), net.Heads(qkv[1]), net.Heads(qkv[2])})}),
+            kFused);
+  qkv = net.Cut("split", net.Transpose(net.Reshape(net.Joined(), {0, 0, 2, 9}), {0, 2, 1, 3}),
+                in_three);
+  EXPECT_EQ(net.Optimize({net.Attend(qkv)}), kFused);
+  qkv = net.Cut("split", net.Reshape(net.Joined(), {0, 0, 2, 9}), in_three);
+  for (std::string& part : qkv) part = net.Transpose(part, {0, 2, 1, 3});
+  EXPECT_EQ(net.Optimize({net.Attend(qkv)}), kFused);
+}
+
+TEST(FuseAttention, TakesSizesThatAreInferredOrComputed) {
+  Layer net;
+  const auto attend = [&](const auto& reshape) {
+    std::vector<std::string> qkv(3);
+    for (std::string& part : qkv) {
+      const auto columns = net.Linear(net.x, net.Parameter({kWidth, kWidth}), kWidth);
+      part = net.Transpose(reshape(columns), {0, 2, 1, 3});
+    }
+    return net.Optimize({net.Attend(qkv)});
+  };
+  for (const Ints& shape : {Ints{0, 0, -1, 3}, Ints{0, 0, 2, -1}, Ints{-1, 5, 2, 3}}) {
+    EXPECT_EQ(attend([&](const auto& columns) { return net.Reshape(columns, shape); }), kFused);
+  }
+  const auto one = [](int64_t size) { return TensorOf({1}, Ints{size}); };
+  const std::vector sizes = {net.Input(one(2)), net.Input(one(5)), net.Parameter(one(2)),
+                             net.Parameter(one(3))};
+  const std::string listed = attend([&](const auto& columns) {
+    return net.Op("reshape2", {{"X", {columns}}, {"ShapeTensor", sizes}});
+  });
+  EXPECT_EQ(listed, kFused);
+  const std::string stacked = attend([&](const auto& columns) {
+    const auto shape = net.Op("stack", {{"X", sizes}}, {}, "Y");
+    return net.Op("reshape2", {{"X", {columns}}, {"Shape", {shape}}});
+  });
+  EXPECT_EQ(stacked, kFused);
+}
+
+TEST(FuseAttention, TakesFactorsAnywhere) {
+  Layer net;
+  std::vector<std::string> qkv(3);
+  for (std::string& part : qkv) {
+    part = net.Heads(net.Scale(net.Linear(net.x, net.Parameter({kWidth, kWidth}), kWidth)));
+  }
+  const auto root = net.Parameter(TensorOf({1}, std::vector{1.7f}));
+  const auto scores = net.Binary("elementwise_div", net.Scores(qkv[0], qkv[1]), root);
+  const auto weights = net.Unary("dropout", net.Unary("softmax", scores),
+                                 {{"is_test", true}, {"dropout_prob", 0.25}});
+  const auto mixed = net.Binary("matmul", weights, net.Binary("elementwise_mul", qkv[2], root));
+  EXPECT_EQ(net.Optimize({net.Transpose(mixed, {0, 2, 1, 3})}), kFused);
+}
+
+TEST(FuseAttention, TakesAMaskThatPaddle1AddsAtAxis0) {
+  Layer net;
+  const auto qkv = net.Projections();
+  net.writer().Variable("scores", DataType::kFloat32, {-1, 2, -1, -1});
+  net.writer().Op("matmul", {{"X", {qkv[0]}}, {"Y", {qkv[1]}}}, {{"Out", {"scores"}}},
+                  {{"transpose_Y", true}, {"alpha", 0.5}});
+  const auto masked =
+      net.Binary("elementwise_add", "scores", net.Input({2, 2, 5, 5}), {{"axis", int64_t{0}}});
+  EXPECT_EQ(net.Optimize({net.Mix(masked, qkv[2])}), kFused);
 }
 
 TEST(FuseAttention, TakesAnyMaskThatBroadcasts) {
@@ -142,8 +223,6 @@ TEST(FuseAttention, LeavesWhatOnlyLooksLikeIt) {
       net.Fuses({net.Attend({net.Project(net.x), net.Project(memory), net.Project(memory)})}));
   auto qkv = net.Slices();
   EXPECT_FALSE(net.Fuses({net.Attend({qkv[1], qkv[0], qkv[2]})}));
-  qkv = net.Slices();
-  EXPECT_FALSE(net.Fuses({net.Attend({qkv[0], qkv[1], net.Scale(qkv[2])})}));
   qkv = net.Slices();
   EXPECT_FALSE(net.Fuses({net.Attend({qkv[0], net.Scale(qkv[1], /*bias=*/1), qkv[2]})}));
   qkv = net.Slices();

@@ -1,11 +1,13 @@
-// self_attention, which only a pass makes: Out = softmax(alpha Q K^T + Mask) V for each head.
+// self_attention, which only a pass makes: Out = beta softmax(alpha Q K^T + Mask) V for each head.
 //
-//   QKV   [B, L, 3, heads, d]; or [B, L, 3 heads, d], whose LoD Out then keeps
+//   QKV   [B, L, 3, heads, d]; or [B, L, 3 heads, d], whose LoD Out then keeps; or with the
+//         attribute `interleaved`, [B, L, heads, 3 d]
 //   Mask  broadcasts with the scores [B, heads, L, L]; optional
 //   Out   [B, L, heads, d]
 //
 // As in softmax, a query whose keys are all masked by -infinity gives NaN.
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/broadcast_input.h"
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/elementwise.h"
 #include "paddle/fluid/operators/math/reduce.h"
@@ -16,20 +18,6 @@ namespace scull::operators {
 namespace {
 
 constexpr int kScoresRank = 4;
-
-// x with its axes of size 1 repeated, and its longer ones cut, to make that shape.
-template <typename Context>
-Tensor Fitted(const Context& context, const Tensor& x, const Shape& shape, Scratch& scratch) {
-  if (x.shape() == shape) return x;
-  math::StridedView view = math::StridedView::Of(x.shape());
-  view.shape = shape;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (x.dim(axis) == 1) view.strides[axis] = 0;
-  }
-  Tensor fitted(scratch.allocator());
-  math::StridedCopyFunctor<Context>{view}(context, x, &fitted);
-  return fitted;
-}
 
 // The mask as the functor takes it. The functor gives zeros for a row of -infinity, so such a row
 // is made NaN, by adding to each row its maximum less its maximum.
@@ -61,19 +49,34 @@ Tensor InThreeParts(const Tensor& qkv) {
 }
 
 template <typename Context>
+Tensor Deinterleaved(const Context& context, const Tensor& qkv, Scratch& scratch) {
+  SCULL_ENFORCE(qkv.rank() == 4 && qkv.columns() % 3 == 0,
+                "the projections must be [batch, length, heads, 3 x head size], got {}", qkv);
+  auto view = math::StridedView::Of(qkv.shape().Slice(0, 3).Append({3, qkv.columns() / 3}));
+  std::swap(view.shape[2], view.shape[3]);
+  std::swap(view.strides[2], view.strides[3]);
+  Tensor parts(scratch.allocator());
+  math::StridedCopyFunctor<Context>{view}(context, qkv, &parts);
+  return parts.WithLod(qkv.lod());
+}
+
+template <typename Context>
 class SelfAttentionOp {
  public:
   SelfAttentionOp(const Context& /*context*/, OpBuilder& op)
       : alpha_(op.attributes().Get("alpha", 1.0)),
+        beta_(op.attributes().Get("beta", 1.0)),
+        interleaved_(op.attributes().Get("interleaved", false)),
         qkv_(op.In("QKV")),
         mask_(op.OptionalIn("Mask")),
         out_(op.Out("Out")) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    const Tensor parts = InThreeParts(frame[qkv_]);
+    Scratch scratch(context);
+    const Tensor parts =
+        interleaved_ ? Deinterleaved(context, frame[qkv_], scratch) : InThreeParts(frame[qkv_]);
     const int64_t length = parts.dim(1);
     const int64_t size = parts.dim(4);
-    Scratch scratch(context);
     const Tensor* const mask = frame[mask_];
     const Tensor bias = mask != nullptr ? BiasOf(context, *mask, length, scratch) : Tensor();
     const int64_t batch = mask != nullptr && parts.dim(0) == 1 ? bias.dim(0) : parts.dim(0);
@@ -88,10 +91,13 @@ class SelfAttentionOp {
     math::MultiHeadAttentionFunctor<Context>({.heads = heads, .alpha = alpha_})(
         context, qkv.Reshape({batch, length, 3 * heads * size}), mask != nullptr ? &bias : nullptr,
         &rows);
+    if (beta_ != 1) math::ScaleFunctor<Context>({.scale = beta_})(context, rows, &rows);
   }
 
  private:
   double alpha_;
+  double beta_;
+  bool interleaved_;
   Input qkv_;
   OptionalInput mask_;
   Output out_;

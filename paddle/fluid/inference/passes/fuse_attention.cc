@@ -2,23 +2,32 @@
 //
 //   transpose(matmul(softmax(matmul(Q, K^T) + mask), V))
 //
-// The mask is optional, and Q, K and the scores may be scaled. Q, K and V are either three slices
-// of one transposed tensor, or three projections of one input, which then become one projection.
-// The reshapes on either side cost nothing and stay, so that no size has to be known here.
+// The mask is optional, and any of these may be scaled. Q, K and V are either parts of one tensor,
+// or three projections of one input, which then become one projection. The reshapes on either side
+// cost nothing and stay, so that no size has to be known here.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <optional>
 
-#include "paddle/fluid/inference/passes/rewriter.h"
+#include "paddle/fluid/inference/passes/attention_pattern.h"
 
 namespace scull::passes {
 namespace {
 
-using Ints = std::vector<int64_t>;
+using Views = std::array<View, 3>;
 
-const Ints kAsItIs = {0, 1, 2, 3};
 const Ints kHeadsAndPositionsSwapped = {0, 2, 1, 3};
+
+// Empty unless it is a parameter of integers.
+Ints IntsIn(const Rewriter& rewriter, ValueId value) {
+  const Tensor* given = rewriter.Constant(value);
+  if (given == nullptr) return {};
+  if (given->dtype() != DataType::kInt32 && given->dtype() != DataType::kInt64) return {};
+  Ints numbers;
+  VisitType<int32_t, int64_t>(given->dtype(), [&]<typename T>() {
+    numbers.assign(given->values<T>().begin(), given->values<T>().end());
+  });
+  return numbers;
+}
 
 // A list of integers, from the slots that override the attribute if there are any. Empty unless it
 // is constant.
@@ -28,124 +37,46 @@ Ints ConstantInts(const Rewriter& rewriter, const Node& node, const char* attrib
     if (node.inputs[slot].empty()) continue;
     Ints numbers;
     for (const ValueId value : node.inputs[slot]) {
-      const Tensor* given = rewriter.Constant(value);
-      if (given == nullptr) return {};
-      if (given->dtype() != DataType::kInt32 && given->dtype() != DataType::kInt64) return {};
-      VisitType<int32_t, int64_t>(given->dtype(), [&]<typename T>() {
-        numbers.insert(numbers.end(), given->values<T>().begin(), given->values<T>().end());
-      });
+      const Ints given = IntsIn(rewriter, value);
+      if (given.empty()) return {};
+      numbers.insert(numbers.end(), given.begin(), given.end());
     }
     return numbers;
   }
   return node.attributes.Get<Ints>(attribute, {});
 }
 
-// Empty for any node but a transpose.
-Ints OrderOf(const Node* node) {
-  const bool transposes = node != nullptr && HasOnlyInputs(*node, {"X"}) &&
-                          (node->type == "transpose" || node->type == "transpose2");
-  return transposes ? node->attributes.Get<Ints>("axis", {}) : Ints();
+// The node of one of those types whose outputs are just these three. Otherwise null.
+const Node* CutterOf(const Rewriter& rewriter, const Views& parts,
+                     std::initializer_list<std::string_view> types) {
+  const Node* node = rewriter.Producer(parts[0].source);
+  if (node == nullptr || std::count(types.begin(), types.end(), node->type) == 0) return nullptr;
+  const std::span<const ValueId> outputs = node->outputs[node->type == "unstack" ? "Y" : "Out"];
+  const auto is_part = [](ValueId output, const View& part) { return output == part.source; };
+  const bool same = std::equal(outputs.begin(), outputs.end(), parts.begin(), parts.end(), is_part);
+  return same && HasOnlyInputs(*node, {"X"}) ? node : nullptr;
 }
 
-// The constant by which a node multiplies, if that is all it does.
-std::optional<double> FactorOf(const Rewriter& rewriter, const Node* scale) {
-  if (scale == nullptr || !HasOnlyInputs(*scale, {"X", "ScaleTensor"}) ||
-      scale->attributes.Get("bias", 0.0) != 0) {
-    return std::nullopt;
+// The tensor of that rank whose last axis is split evenly into those parts, or else kNoValue.
+ValueId SplitInThree(const Rewriter& rewriter, const Views& parts, int rank) {
+  const Node* split = CutterOf(rewriter, parts, {"split"});
+  if (split == nullptr) return kNoValue;
+  const int axis = split->attributes.Get("axis", 0);
+  const Ints sections = split->attributes.Get<Ints>("sections", {});
+  const bool even = split->attributes.Get("num", 0) == 3 ||
+                    (sections.size() == 3 && sections == Ints(3, sections[0]));
+  return even && (axis == -1 || axis == rank - 1) ? split->inputs.Single("X") : kNoValue;
+}
+
+// The tensor whose first axis has those parts as its layers, or else kNoValue.
+ValueId Layered(const Rewriter& rewriter, const Views& parts) {
+  if (const Node* cutter = CutterOf(rewriter, parts, {"unbind", "unstack"})) {
+    return cutter->attributes.Get("axis", 0) == 0 ? cutter->inputs.Single("X") : kNoValue;
   }
-  if (scale->inputs["ScaleTensor"].empty()) return scale->attributes.Get("scale", 1.0);
-  const Tensor* given = rewriter.Constant(scale->inputs.Single("ScaleTensor"));
-  if (given == nullptr || given->dtype() != DataType::kFloat32 || given->numel() != 1) {
-    return std::nullopt;
-  }
-  return *given->data<float>();
-}
-
-// A value of rank 4 as `factor` times `source`, with the source's axes in that order.
-struct View {
-  ValueId source;
-  Ints order = kAsItIs;
-  double factor = 1;
-};
-
-// Looks through the scales and transposes that nothing else reads.
-View Trace(const Rewriter& rewriter, ValueId value, bool transposed = false) {
-  View view = {value};
-  if (transposed) std::swap(view.order[2], view.order[3]);
-  for (const Node* node = nullptr; (node = rewriter.Producer(view.source)) != nullptr;) {
-    if (rewriter.SoleProducer(view.source, node->type) == nullptr) break;
-    const Ints order = OrderOf(node);
-    if (std::is_permutation(order.begin(), order.end(), kAsItIs.begin(), kAsItIs.end())) {
-      for (int64_t& axis : view.order) axis = order[axis];
-    } else if (const auto factor = FactorOf(rewriter, node->type == "scale" ? node : nullptr)) {
-      view.factor *= *factor;
-    } else {
-      break;
-    }
-    view.source = node->inputs.Single("X");
-  }
-  return view;
-}
-
-// alpha left right, where the right factor is seen transposed if `transposed`.
-struct Product {
-  View left;
-  View right;
-  double alpha;
-};
-
-std::optional<Product> AsProduct(const Rewriter& rewriter, ValueId value, bool transposed) {
-  const View result = Trace(rewriter, value);
-  const Node* node = rewriter.SoleProducer(result.source, "matmul");
-  const bool is_v1 = node != nullptr;
-  if (!is_v1) node = rewriter.SoleProducer(result.source, "matmul_v2");
-  if (node == nullptr || result.order != kAsItIs || !IsPlainMatmul(*node)) return std::nullopt;
-  const Attributes& attributes = node->attributes;
-  return Product{Trace(rewriter, node->inputs.Single("X"),
-                       attributes.Get(is_v1 ? "transpose_X" : "trans_x", false)),
-                 Trace(rewriter, node->inputs.Single("Y"),
-                       attributes.Get(is_v1 ? "transpose_Y" : "trans_y", false) != transposed),
-                 result.factor * (is_v1 ? attributes.Get("alpha", 1.0) : 1)};
-}
-
-struct Attention {
-  std::array<View, 3> qkv;
-  ValueId mask = kNoValue;
-  double alpha = 1;
-};
-
-// The attention whose result, [B, heads, L, d], is `value`.
-std::optional<Attention> AsAttention(const Rewriter& rewriter, ValueId value) {
-  const std::optional<Product> mix = AsProduct(rewriter, value, /*transposed=*/false);
-  if (!mix || mix->left.order != kAsItIs || mix->alpha * mix->left.factor * mix->right.factor != 1)
-    return std::nullopt;
-  const Node* softmax = rewriter.SoleProducer(mix->left.source, "softmax");
-  if (softmax == nullptr || !HasOnlyInputs(*softmax, {"X"})) return std::nullopt;
-  if (const int axis = softmax->attributes.Get("axis", -1); axis != -1 && axis != 3)
-    return std::nullopt;
-
-  ValueId logits = softmax->inputs.Single("X");
-  ValueId mask = kNoValue;
-  if (const Node* add = rewriter.SoleProducer(logits, "elementwise_add")) {
-    if (!IsPlainBinary(*add)) return std::nullopt;
-    logits = add->inputs.Single("X");
-    mask = add->inputs.Single("Y");
-    if (!AsProduct(rewriter, logits, /*transposed=*/true)) std::swap(logits, mask);
-  }
-  const std::optional<Product> scores = AsProduct(rewriter, logits, /*transposed=*/true);
-  if (!scores) return std::nullopt;
-  const double alpha = scores->alpha * scores->left.factor * scores->right.factor;
-  if (!std::isnormal(static_cast<float>(alpha))) return std::nullopt;
-  return Attention{{scores->left, scores->right, mix->right}, mask, alpha};
-}
-
-// The [B, L, 3, heads, d] tensor that Q, K and V are cut from, or else kNoValue.
-ValueId SlicedProjection(const Rewriter& rewriter, const std::array<View, 3>& qkv) {
   ValueId whole = kNoValue;
   for (int64_t i = 0; i < 3; ++i) {
-    const Node* slice = rewriter.SoleProducer(qkv[i].source, "slice");
-    if (slice == nullptr || qkv[i].order != kAsItIs ||
-        (i > 0 && slice->inputs.Single("Input") != whole) ||
+    const Node* slice = rewriter.SoleProducer(parts[i].source, "slice");
+    if (slice == nullptr || (i > 0 && slice->inputs.Single("Input") != whole) ||
         slice->attributes.Get<Ints>("axes", {}) != Ints{0} ||
         slice->attributes.Get<Ints>("decrease_axis", {}) != Ints{0} ||
         ConstantInts(rewriter, *slice, "starts", "StartsTensor", "StartsTensorList") != Ints{i} ||
@@ -154,35 +85,111 @@ ValueId SlicedProjection(const Rewriter& rewriter, const std::array<View, 3>& qk
     }
     whole = slice->inputs.Single("Input");
   }
-  const Node* transpose = rewriter.Producer(whole);
-  return OrderOf(transpose) == Ints{2, 0, 3, 1, 4} ? transpose->inputs.Single("X") : kNoValue;
+  return whole;
 }
 
-// An fc with constant weights, and the reshape of its columns into heads.
+// What a transpose in that order makes `value` of, or else kNoValue.
+ValueId Untransposed(const Rewriter& rewriter, ValueId value, const Ints& order) {
+  const Node* transpose = rewriter.Producer(value);
+  return OrderOf(transpose) == order ? transpose->inputs.Single("X") : kNoValue;
+}
+
+// One number of a reshape's shape: a constant, or a value that is known only in a run.
+struct Size {
+  bool operator==(const Size& other) const = default;
+
+  int64_t number = 0;
+  ValueId computed = kNoValue;
+};
+
+// Empty if they cannot be told apart.
+std::vector<Size> SizesOf(const Rewriter& rewriter, const Node& reshape) {
+  std::vector<Size> sizes;
+  for (const int64_t number : ConstantInts(rewriter, reshape, "shape", "Shape", "ShapeTensor")) {
+    sizes.push_back({.number = number});
+  }
+  if (!sizes.empty()) return sizes;
+  std::span<const ValueId> list = reshape.inputs["ShapeTensor"];
+  const Node* stack = rewriter.Producer(reshape.inputs.Single("Shape"));
+  if (list.empty() && stack != nullptr && stack->type == "stack") list = stack->inputs["X"];
+  for (const ValueId value : list) {
+    const Ints numbers = IntsIn(rewriter, value);
+    sizes.push_back(numbers.size() == 1 ? Size{.number = numbers[0]} : Size{.computed = value});
+  }
+  return sizes;
+}
+
+// Three like reshapes of columns into [B, L, heads, d].
+struct Heads {
+  // Whether the last two axes are exactly the columns of a tensor of that rank and width, and no
+  // other copies their number.
+  bool Cover(int rank, int64_t width) const {
+    const int64_t heads = sizes[2].number;
+    const int64_t size = sizes[3].number;
+    if (sizes[0] != Size{} && sizes[1] == Size{}) return false;
+    if (heads == -1 || size == -1) {
+      const int64_t given = std::max(heads, size);
+      return rank == 3 && sizes[1] == Size{} && given > 0 && width % given == 0;
+    }
+    return heads > 0 && width % heads == 0 && width / heads == size;
+  }
+
+  // Makes Q's reshape give [B, L, 3 heads, d] from `joined`.
+  void Widen(Rewriter& rewriter, ValueId joined) {
+    if (sizes[2].number > 0) sizes[2].number *= 3;
+    std::vector<ValueId> list;
+    Ints shape;
+    for (const Size& size : sizes) shape.push_back(size.number);
+    if (sizes[0].computed != kNoValue || sizes[1].computed != kNoValue) {
+      for (const Size& size : sizes) {
+        Tensor number(DataType::kInt64, {1});
+        *number.data<int64_t>() = size.number;
+        list.push_back(size.computed != kNoValue ? size.computed
+                                                 : rewriter.AddConstant("fused size", number));
+      }
+    }
+    reshape->attributes.Set("shape", shape);
+    reshape->inputs = {{"X", {joined}}};
+    reshape->inputs.Set("ShapeTensor", list);
+  }
+
+  Node* reshape = nullptr;  // Q's
+  std::vector<Size> sizes;
+  Views columns;
+};
+
+std::optional<Heads> AsHeads(const Rewriter& rewriter, const Views& qkv) {
+  Heads heads = {.reshape = rewriter.Producer(qkv[0].source)};
+  for (int i = 0; i < 3; ++i) {
+    const Node* reshape = rewriter.SoleProducer(qkv[i].source, "reshape2");
+    if (reshape == nullptr) reshape = rewriter.SoleProducer(qkv[i].source, "reshape");
+    if (reshape == nullptr) return std::nullopt;
+    const std::vector<Size> sizes = SizesOf(rewriter, *reshape);
+    heads.columns[i] = Trace(rewriter, reshape->inputs.Single("X"));
+    if (sizes.size() != 4 || (i > 0 && sizes != heads.sizes) || heads.columns[i].order != kAsItIs) {
+      return std::nullopt;
+    }
+    heads.sizes = sizes;
+  }
+  return heads;
+}
+
+// An fc with constant weights.
 struct Projection {
   bool IsLike(const Projection& other) const {
     return fc->inputs.Single("Input") == other.fc->inputs.Single("Input") &&
            fc->attributes.Get("in_num_col_dims", 1) ==
                other.fc->attributes.Get("in_num_col_dims", 1) &&
-           shape == other.shape && weight.shape() == other.weight.shape() &&
-           weight.dtype() == other.weight.dtype();
+           weight.shape() == other.weight.shape() && weight.dtype() == other.weight.dtype();
   }
 
   Node* fc;
-  Node* reshape;
-  Ints shape;
+  int rank;  // of its result
   Tensor weight;
   Tensor bias;  // undefined if there is none
 };
 
-std::optional<Projection> AsProjection(const Rewriter& rewriter, const View& view) {
-  if (view.order != kHeadsAndPositionsSwapped ||
-      (rewriter.SoleProducer(view.source, "reshape2") == nullptr &&
-       rewriter.SoleProducer(view.source, "reshape") == nullptr)) {
-    return std::nullopt;
-  }
-  Node* reshape = rewriter.Producer(view.source);
-  const ValueId columns = reshape->inputs.Single("X");
+std::optional<Projection> AsProjection(const Rewriter& rewriter, ValueId columns) {
   const Node* fc = rewriter.SoleProducer(columns, "fc");
   if (fc == nullptr || fc->attributes.Get("padding_weights", false) ||
       !fc->attributes.Get<std::string>("activation_type", "").empty()) {
@@ -196,14 +203,11 @@ std::optional<Projection> AsProjection(const Rewriter& rewriter, const View& vie
       (bias == nullptr || bias->dtype() != weight->dtype() || bias->numel() != width)) {
     return std::nullopt;
   }
-  // The last two axes must be exactly the columns, and no other may copy their number.
-  Ints shape = ConstantInts(rewriter, *reshape, "shape", "Shape", "ShapeTensor");
-  if (shape.size() != 4 || shape[2] <= 0 || width % shape[2] != 0 || width / shape[2] != shape[3] ||
-      (shape[0] != 0 && shape[1] == 0)) {
-    return std::nullopt;
-  }
-  return Projection{rewriter.Producer(columns), reshape, std::move(shape), *weight,
-                    bias != nullptr ? *bias : Tensor()};
+  const int row_dims = fc->attributes.Get("in_num_col_dims", 1);
+  const ValueId input = fc->inputs.Single("Input");
+  if (input == kNoValue) return std::nullopt;
+  const int rank = row_dims < 0 ? rewriter.graph().values[input].shape.rank() : row_dims + 1;
+  return Projection{rewriter.Producer(columns), rank, *weight, bias != nullptr ? *bias : Tensor()};
 }
 
 // Three matrices of `rows` x `like`'s columns side by side. An undefined one is zeros.
@@ -220,41 +224,73 @@ Tensor SideBySide(const std::array<Tensor, 3>& parts, int64_t rows, const Tensor
   return whole;
 }
 
-// Widens Q's projection to give [B, L, 3 heads, d], and returns that. If it cannot, kNoValue.
-ValueId MergeProjections(Rewriter& rewriter, const std::array<View, 3>& qkv) {
-  std::optional<Projection> q = AsProjection(rewriter, qkv[0]);
-  const std::optional<Projection> k = AsProjection(rewriter, qkv[1]);
-  const std::optional<Projection> v = AsProjection(rewriter, qkv[2]);
-  if (!q || !k || !v || !q->IsLike(*k) || !q->IsLike(*v)) return kNoValue;
-
+// The columns of Q, K and V side by side: what they were split from, or else Q's projection, which
+// is widened. If there is no such thing, kNoValue.
+ValueId JoinColumns(Rewriter& rewriter, const Heads& heads) {
+  if (const Node* split = CutterOf(rewriter, heads.columns, {"split"})) {
+    const std::optional<Projection> all = AsProjection(rewriter, split->inputs.Single("X"));
+    const bool fits =
+        all && all->weight.dim(1) % 3 == 0 && heads.Cover(all->rank, all->weight.dim(1) / 3);
+    return fits ? SplitInThree(rewriter, heads.columns, all->rank) : kNoValue;
+  }
+  const std::optional<Projection> q = AsProjection(rewriter, heads.columns[0].source);
+  const std::optional<Projection> k = AsProjection(rewriter, heads.columns[1].source);
+  const std::optional<Projection> v = AsProjection(rewriter, heads.columns[2].source);
+  if (!q || !k || !v || !q->IsLike(*k) || !q->IsLike(*v) ||
+      !heads.Cover(q->rank, q->weight.dim(1))) {
+    return kNoValue;
+  }
   const ValueId weight = rewriter.AddConstant(
       "fused weight", SideBySide({q->weight, k->weight, v->weight}, q->weight.dim(0), q->weight));
   const ValueId bias =
       rewriter.AddConstant("fused bias", SideBySide({q->bias, k->bias, v->bias}, 1, q->weight));
   q->fc->inputs.Set("W", {&weight, 1});
   q->fc->inputs.Set("Bias", {&bias, 1});
-  q->shape[2] *= 3;
-  q->reshape->attributes.Set("shape", q->shape);
-  q->reshape->inputs = {{"X", {q->reshape->inputs.Single("X")}}};
-  return qkv[0].source;
+  return heads.columns[0].source;
+}
+
+// Gives `fused` its input QKV, if Q, K and V have one origin.
+bool FindProjections(Rewriter& rewriter, Attention& attention, Node& fused) {
+  const Views& qkv = attention.qkv;
+  if (qkv[1].order != qkv[0].order || qkv[2].order != qkv[0].order) return false;
+  std::optional<Heads> heads;
+  if (qkv[0].order == kHeadsAndPositionsSwapped) heads = AsHeads(rewriter, qkv);
+  if (heads) {
+    attention.alpha *= heads->columns[0].factor * heads->columns[1].factor;
+    attention.beta *= heads->columns[2].factor;
+  }
+  if (!std::isnormal(static_cast<float>(attention.alpha))) return false;
+
+  ValueId whole = kNoValue;
+  if (heads) {
+    const ValueId joined = JoinColumns(rewriter, *heads);
+    if (joined == kNoValue) return false;
+    heads->Widen(rewriter, joined);
+    whole = qkv[0].source;
+  } else if (const ValueId split = SplitInThree(rewriter, qkv, 4); split != kNoValue) {
+    if (qkv[0].order == kHeadsAndPositionsSwapped) whole = split;
+    if (qkv[0].order == kAsItIs) whole = Untransposed(rewriter, split, kHeadsAndPositionsSwapped);
+    fused.attributes.Set("interleaved", true);
+  } else if (qkv[0].order == kAsItIs) {
+    whole = Untransposed(rewriter, Layered(rewriter, qkv), {2, 0, 3, 1, 4});
+  }
+  fused.inputs.Set("QKV", {&whole, 1});
+  return whole != kNoValue;
 }
 
 }  // namespace
 
 void FuseAttention(Rewriter& rewriter, Node& node) {
   if (OrderOf(&node) != kHeadsAndPositionsSwapped || !rewriter.CanRun("self_attention")) return;
-  const std::optional<Attention> attention = AsAttention(rewriter, node.inputs.Single("X"));
+  std::optional<Attention> attention = AsAttention(rewriter, node.inputs.Single("X"));
   if (!attention) return;
-  ValueId qkv = SlicedProjection(rewriter, attention->qkv);
-  if (qkv == kNoValue) qkv = MergeProjections(rewriter, attention->qkv);
-  if (qkv == kNoValue) return;
-
   Node fused = {.type = "self_attention",
                 .source_type = "matmul+softmax+matmul+" + node.source_type,
-                .inputs = {{"QKV", {qkv}}},
                 .outputs = node.outputs};
+  if (!FindProjections(rewriter, *attention, fused)) return;
   if (attention->mask != kNoValue) fused.inputs.Set("Mask", {&attention->mask, 1});
   fused.attributes.Set("alpha", attention->alpha);
+  fused.attributes.Set("beta", attention->beta);
   node = std::move(fused);
 }
 

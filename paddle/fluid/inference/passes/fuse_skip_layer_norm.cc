@@ -1,5 +1,5 @@
 // elementwise_add + layer_norm -> add_layer_norm, which does not store the sum.
-#include "paddle/fluid/inference/passes/rewriter.h"
+#include "paddle/fluid/inference/passes/sums.h"
 
 namespace scull::passes {
 
@@ -8,8 +8,8 @@ void FuseSkipLayerNorm(Rewriter& rewriter, Node& node) {
       !rewriter.CanRun("add_layer_norm")) {
     return;
   }
-  const Node* add = rewriter.SoleProducer(node.inputs.Single("X"), "elementwise_add");
-  if (add == nullptr || !IsPlainBinary(*add)) return;
+  const Node* add = SoleSum(rewriter, node.inputs.Single("X"));
+  if (add == nullptr) return;
 
   node.type = "add_layer_norm";
   node.source_type = add->source_type + "+" + node.source_type;
