@@ -7,6 +7,7 @@
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/embedding.h"
 #include "paddle/fluid/operators/math/detail/numbers.h"
+#include "paddle/fluid/operators/math/jit/scaled_table_kernels.h"
 #include "paddle/fluid/operators/math/jit/sum_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -77,6 +78,12 @@ void SumOccurrences(const CpuContext& context, Occurrences found, Matrix<const T
   });
 }
 
+void CheckIdsAndOutput(ArgumentCheck& check, const Tensor& ids, DataType dtype, int64_t width,
+                       Tensor* out) {
+  check.Input("ids", ids).Types({DataType::kInt32, DataType::kInt64});
+  check.Output("out", out, dtype, ids.shape().Append({width}), {.strided = true, .lod = ids.lod()});
+}
+
 }  // namespace
 
 template <typename Context>
@@ -84,10 +91,18 @@ void EmbeddingFunctor<Context>::operator()(const Context& context, const Tensor&
                                            const Tensor& ids, Tensor* out) const {
   ArgumentCheck check(context, "embedding");
   check.Input("table", table, {.strided = true}).Rank(2);
-  check.Input("ids", ids).Types({DataType::kInt32, DataType::kInt64});
-  check.Output("out", out, table.dtype(), ids.shape().Append({table.dim(1)}),
-               {.strided = true, .lod = ids.lod()});
+  CheckIdsAndOutput(check, ids, table.dtype(), table.dim(1), out);
   detail::LookUp(context, options_.padding_idx, table, ids, out);
+}
+
+template <typename Context>
+void EmbeddingFunctor<Context>::operator()(const Context& context, const Tensor& table,
+                                           const Tensor& scales, const Tensor& ids,
+                                           Tensor* out) const {
+  ArgumentCheck check(context, "embedding");
+  detail::CheckScaledTable(check, table, scales);
+  CheckIdsAndOutput(check, ids, DataType::kFloat32, table.dim(1), out);
+  detail::LookUp(context, options_.padding_idx, detail::ScaledTable(table, scales), ids, out);
 }
 
 template <typename Context>
@@ -130,6 +145,25 @@ void detail::LookUp(const CpuContext& context, int64_t padding_idx, const Tensor
           std::copy_n(from[id[i]], to.columns, to[i]);
         }
       }
+    });
+  });
+}
+
+void detail::LookUp(const CpuContext& context, int64_t padding_idx, const ScaledTable& table,
+                    const Tensor& ids, Tensor* out) {
+  const auto expand = jit::Get<jit::ScaledTableKernels>(context).expand;
+  const Matrix<float> to = out->matrix<float>();
+  Scratch scratch(context);
+  ScaledRow* const picked = scratch.Take<ScaledRow>(to.rows);
+  VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
+    const Id* const id = ids.data<Id>();
+    context.ParallelFor(to.rows, 2 * to.columns, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const bool padding = IsPadding(id[i], padding_idx);
+        if (!padding) CheckId(id[i], i, table.rows);
+        picked[i] = padding ? ScaledRow() : table[id[i]];
+      }
+      expand(picked + begin, 0, to.Rows(begin, end - begin));
     });
   });
 }

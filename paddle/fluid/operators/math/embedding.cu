@@ -5,6 +5,7 @@
 #include "paddle/fluid/operators/math/detail/embedding.h"
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/gpu_words.h"
+#include "paddle/fluid/operators/math/detail/scaled_table_gpu.h"
 #include "paddle/fluid/platform/gpu/device_primitives.h"
 
 namespace scull::math::detail {
@@ -45,6 +46,19 @@ __global__ void __launch_bounds__(kMoveThreads)
     if (column >= out.columns) return WordMove();
     return WordMove{row < table.rows ? table[row] + column : nullptr, out[position] + column};
   });
+}
+
+// A thread writes one pack of a row.
+__global__ void ExpandRows(Ids ids, ScaledTable table, Matrix<float> out, int64_t packs) {
+  constexpr int N = gpu::kPackSize<float>;
+  for (const int64_t i : gpu::GridStride(out.rows * packs)) {
+    const int64_t position = i / packs;
+    const int64_t column = (i - position * packs) * N;
+    const int64_t row = ids[position];
+    const int64_t left = out.columns - column;
+    StoreUpTo(out[position] + column, left,
+              LoadScaled<N>(row < table.rows ? table[row] : ScaledRow(), column, left));
+  }
 }
 
 template <typename Word>
@@ -172,6 +186,14 @@ void LookUp(const GpuContext& context, int64_t padding_idx, const Tensor& table,
     gpu::Launch(context, GatherRows<Word>, MoveBlocks(to.rows * words), kMoveThreads, 0,
                 ReadIds(context, ids, from.rows, padding_idx), from, to, words);
   });
+}
+
+void LookUp(const GpuContext& context, int64_t padding_idx, const ScaledTable& table,
+            const Tensor& ids, Tensor* out) {
+  const Matrix<float> to = out->matrix<float>();
+  const int64_t packs = std::max<int64_t>(CeilDiv(to.columns, gpu::kPackSize<float>), 1);
+  gpu::LaunchElementwise(context, ExpandRows, to.rows * packs,
+                         ReadIds(context, ids, table.rows, padding_idx), table, to, packs);
 }
 
 void SumById(const GpuContext& context, int64_t padding_idx, const Tensor& ids, const Tensor& dout,

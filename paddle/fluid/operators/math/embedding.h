@@ -28,6 +28,9 @@ class EmbeddingFunctor {
 
   void operator()(const Context& context, const Tensor& table, const Tensor& ids,
                   Tensor* out) const;
+  // For an int8 table and its float32 scales [V]: out[i] = table[ids[i]] scales[ids[i]], float32.
+  void operator()(const Context& context, const Tensor& table, const Tensor& scales,
+                  const Tensor& ids, Tensor* out) const;
 
  private:
   EmbeddingOptions options_;

@@ -42,6 +42,20 @@ void ShapeOutputs(const DeviceContext& context, ArgumentCheck& check, SequencePo
   check.OptionalOutput("index", index, DataType::kInt32, shape);
 }
 
+// `table` stands for rows of that type and width.
+template <typename Context, typename Table>
+void PoolRowsOf(const Context& context, ArgumentCheck& check, const LookupPoolOptions& options,
+                const Table& table, DataType dtype, int64_t width, const Tensor& ids, Tensor* out,
+                Tensor* index) {
+  RaggedInput(check, "ids", ids, {}).Types({DataType::kInt32, DataType::kInt64});
+  ShapeOutputs(context, check, options.pool.type, dtype, ids.shape().Append({width}), ids.lod(),
+               out, index);
+  if (out->dim(0) == 0) return;
+  Scratch scratch(context);
+  detail::LookUpAndPool(context, PoolingOf(context, options.pool, ids.lod(), scratch),
+                        options.padding_idx, table, ids, out, index);
+}
+
 }  // namespace
 
 template <typename Context>
@@ -79,13 +93,17 @@ void LookupPoolFunctor<Context>::operator()(const Context& context, const Tensor
                                             const Tensor& ids, Tensor* out, Tensor* index) const {
   ArgumentCheck check(context, "lookup_pool");
   check.Input("table", table, {.strided = true}).FloatOrHalf().Rank(2);
-  RaggedInput(check, "ids", ids, {}).Types({DataType::kInt32, DataType::kInt64});
-  ShapeOutputs(context, check, options_.pool.type, table.dtype(),
-               ids.shape().Append({table.dim(1)}), ids.lod(), out, index);
-  if (out->dim(0) == 0) return;
-  Scratch scratch(context);
-  detail::LookUpAndPool(context, PoolingOf(context, options_.pool, ids.lod(), scratch),
-                        options_.padding_idx, table, ids, out, index);
+  PoolRowsOf(context, check, options_, table, table.dtype(), table.dim(1), ids, out, index);
+}
+
+template <typename Context>
+void LookupPoolFunctor<Context>::operator()(const Context& context, const Tensor& table,
+                                            const Tensor& scales, const Tensor& ids, Tensor* out,
+                                            Tensor* index) const {
+  ArgumentCheck check(context, "lookup_pool");
+  detail::CheckScaledTable(check, table, scales);
+  PoolRowsOf(context, check, options_, detail::ScaledTable(table, scales), DataType::kFloat32,
+             table.dim(1), ids, out, index);
 }
 
 SCULL_INSTANTIATE_FUNCTOR(SequencePoolFunctor);

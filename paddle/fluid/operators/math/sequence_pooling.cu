@@ -33,25 +33,41 @@ void Pool(const GpuContext& context, PoolJob<T> job) {
 }
 
 template <typename T>
-PoolJob<T> JobOf(const Pooling& pooling, const Tensor& x, Tensor* out, Tensor* index) {
+PoolJob<T> JobOf(const Pooling& pooling, Tensor* out, Tensor* index) {
   PoolJob<T> job{};
   job.pooling = pooling;
-  job.x = StepRows<T>(x);
   job.out = StepRows<T>(*out);
   job.index = StepRowsOrNone<int32_t>(index);
   return job;
 }
 
 // Checks one column of ids, and notes where each one's row is.
-template <typename T, typename Id>
-__global__ void PickRows(Matrix<const T> table, Matrix<const Id> ids, int64_t column,
-                         int64_t padding_idx, const T** picked, gpu::FaultSink faults) {
+template <typename Table, typename Id, typename Row>
+__global__ void PickRows(Table table, Matrix<const Id> ids, int64_t column, int64_t padding_idx,
+                         Row* picked, gpu::FaultSink faults) {
   for (const int64_t i : gpu::GridStride(ids.rows)) {
     const int64_t id = ids[i][column];
     const bool padding = IsPadding(id, padding_idx);
     const bool inside = id >= 0 && id < table.rows;
     if (!padding && !inside) faults.Report(id, i * ids.columns + column, table.rows);
-    picked[i] = inside && !padding ? table[id] : nullptr;
+    picked[i] = inside && !padding ? table[id] : Row();
+  }
+}
+
+// Pools each column of ids in turn. `all` reads the rows that are noted in `picked`.
+template <typename T, typename Table, typename Row>
+void PickAndPool(const GpuContext& context, const PoolJob<T>& all, int64_t padding_idx,
+                 const Table& table, int64_t width, const Tensor& ids, Row* picked) {
+  for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
+    VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
+      gpu::LaunchElementwise(context, PickRows<Table, Id, Row>, ids.dim(0), table,
+                             StepRows<Id>(ids), column, padding_idx, picked,
+                             context.Faults(kBadIdMessage));
+    });
+    PoolJob<T> job = all;
+    job.out = all.out.Columns(column * width, width);
+    job.index = ColumnsOrNone(all.index, column * width, width);
+    Pool(context, job);
   }
 }
 
@@ -107,27 +123,32 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads) Unpool(UnpoolJob<T> 
 
 void PoolSequences(const GpuContext& context, const Pooling& pooling, const Tensor& x, Tensor* out,
                    Tensor* index) {
-  VisitGpuFloat(x.dtype(), [&]<typename T>() { Pool(context, JobOf<T>(pooling, x, out, index)); });
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
+    PoolJob<T> job = JobOf<T>(pooling, out, index);
+    job.x = StepRows<T>(x);
+    Pool(context, job);
+  });
 }
 
 void LookUpAndPool(const GpuContext& context, const Pooling& pooling, int64_t padding_idx,
                    const Tensor& table, const Tensor& ids, Tensor* out, Tensor* index) {
   VisitGpuFloat(table.dtype(), [&]<typename T>() {
-    const int64_t width = table.columns();
     Scratch scratch(context);
     const T** const picked = scratch.Take<const T*>(ids.dim(0));
-    for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
-      PoolJob<T> job = JobOf<T>(pooling, table, out, index);
-      VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
-        gpu::LaunchElementwise(context, PickRows<T, Id>, ids.dim(0), job.x, StepRows<Id>(ids),
-                               column, padding_idx, picked, context.Faults(kBadIdMessage));
-      });
-      job.picked = picked;
-      job.out = job.out.Columns(column * width, width);
-      job.index = ColumnsOrNone(job.index, column * width, width);
-      Pool(context, job);
-    }
+    PoolJob<T> job = JobOf<T>(pooling, out, index);
+    job.x = table.matrix<T>();
+    job.picked = picked;
+    PickAndPool(context, job, padding_idx, job.x, table.columns(), ids, picked);
   });
+}
+
+void LookUpAndPool(const GpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                   const ScaledTable& table, const Tensor& ids, Tensor* out, Tensor* index) {
+  Scratch scratch(context);
+  ScaledRow* const picked = scratch.Take<ScaledRow>(ids.dim(0));
+  PoolJob<float> job = JobOf<float>(pooling, out, index);
+  job.scaled = picked;
+  PickAndPool(context, job, padding_idx, table, table.values.columns, ids, picked);
 }
 
 void UnpoolSequences(const GpuContext& context, const Pooling& pooling, const Winners& winners,

@@ -89,6 +89,9 @@ class LookupPoolFunctor {
 
   void operator()(const Context& context, const Tensor& table, const Tensor& ids, Tensor* out,
                   Tensor* index = nullptr) const;
+  // For an int8 table and its float32 scales [V]. `out` is float32.
+  void operator()(const Context& context, const Tensor& table, const Tensor& scales,
+                  const Tensor& ids, Tensor* out, Tensor* index = nullptr) const;
 
  private:
   LookupPoolOptions options_;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "paddle/fluid/framework/argument_check.h"
+#include "paddle/fluid/operators/math/detail/scaled_table.h"
 #include "paddle/fluid/operators/math/embedding.h"
 
 namespace scull::math::detail {
@@ -22,6 +23,11 @@ void LookUp(const CpuContext& context, int64_t padding_idx, const Tensor& table,
             Tensor* out);
 void LookUp(const GpuContext& context, int64_t padding_idx, const Tensor& table, const Tensor& ids,
             Tensor* out);
+
+void LookUp(const CpuContext& context, int64_t padding_idx, const ScaledTable& table,
+            const Tensor& ids, Tensor* out);
+void LookUp(const GpuContext& context, int64_t padding_idx, const ScaledTable& table,
+            const Tensor& ids, Tensor* out);
 
 void SumById(const CpuContext& context, int64_t padding_idx, const Tensor& ids, const Tensor& dout,
              Tensor* dtable);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "paddle/fluid/operators/math/detail/scaled_table.h"
 #include "paddle/fluid/operators/math/detail/sequence_runs.h"
 #include "paddle/fluid/operators/math/sequence_pooling.h"
 #include "paddle/fluid/platform/gpu/host_device.h"
@@ -58,6 +59,11 @@ void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t pa
                    const Tensor& table, const Tensor& ids, Tensor* out, Tensor* index);
 void LookUpAndPool(const GpuContext& context, const Pooling& pooling, int64_t padding_idx,
                    const Tensor& table, const Tensor& ids, Tensor* out, Tensor* index);
+
+void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                   const ScaledTable& table, const Tensor& ids, Tensor* out, Tensor* index);
+void LookUpAndPool(const GpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                   const ScaledTable& table, const Tensor& ids, Tensor* out, Tensor* index);
 
 void UnpoolSequences(const CpuContext& context, const Pooling& pooling, const Winners& winners,
                      const Tensor& dout, Tensor* dx);

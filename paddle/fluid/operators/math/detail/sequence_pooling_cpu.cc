@@ -6,6 +6,7 @@
 #include "paddle/fluid/operators/math/detail/matrices.h"
 #include "paddle/fluid/operators/math/detail/parallel_runs.h"
 #include "paddle/fluid/operators/math/detail/sequence_pooling.h"
+#include "paddle/fluid/operators/math/jit/scaled_table_kernels.h"
 #include "paddle/fluid/operators/math/jit/sequence_pooling_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -21,6 +22,34 @@ jit::PoolSource<T> SourceOf(Matrix<const T> x) {
   return {.data = x.data, .stride = x.stride, .columns = x.columns};
 }
 
+// Some columns of rows that are picked from an int8 table.
+struct ScaledSource {
+  const jit::ScaledTableKernels& kernels;
+  const ScaledRow* picked;
+  int64_t first_column;
+  int64_t columns;
+};
+
+// Calls `visit(floats, row, column)` for strips of columns that together are the piece [begin, end)
+// of x. In `floats` the piece starts at `row`, and in x the strip starts at `column`.
+template <typename T, typename Visitor>
+void ForEachStrip(const jit::PoolSource<T>& x, int64_t begin, int64_t /*end*/,
+                  const Visitor& visit) {
+  visit(x, begin, 0);
+}
+
+template <typename Visitor>
+void ForEachStrip(const ScaledSource& x, int64_t begin, int64_t end, const Visitor& visit) {
+  constexpr int64_t kStripColumns = 64;  // a cache line of the table, and as floats the L1 cache
+  alignas(64) float floats[(kPieceRows + jit::kPoolLookAhead) * kStripColumns];
+  for (int64_t column = 0; column < x.columns; column += kStripColumns) {
+    const Matrix<float> strip = {floats, end - begin, std::min(kStripColumns, x.columns - column),
+                                 kStripColumns};
+    x.kernels.expand(x.picked + begin, x.first_column + column, strip);
+    visit(SourceOf<float>(strip), 0, column);
+  }
+}
+
 // Results, and if that has data, the rows that they came from.
 template <typename T>
 struct Pooled {
@@ -32,11 +61,11 @@ struct Pooled {
   Matrix<int32_t> index;
 };
 
-template <typename T>
+template <typename T, typename Source>
 class Pooler {
  public:
-  Pooler(const CpuContext& context, const Pooling& pooling, const jit::PoolSource<T>& x,
-         const Pooled<T>& out, const Pooled<T>& pieces)
+  Pooler(const CpuContext& context, const Pooling& pooling, const Source& x, const Pooled<T>& out,
+         const Pooled<T>& pieces)
       : kernels_(jit::Get<jit::SequencePoolingKernels<T>>(context)),
         reduce_(pooling.type == SequencePoolType::kMax   ? kernels_.max
                 : pooling.type == SequencePoolType::kMin ? kernels_.min
@@ -97,28 +126,38 @@ class Pooler {
       std::fill_n(out_.values[sequence], x_.columns, static_cast<T>(pooling_.pad_value));
       if (out_.index.data != nullptr) std::fill_n(out_.index[sequence], x_.columns, -1);
     } else if (pooling_.takes_one_row()) {
-      std::copy_n(x_[pooling_.OneRow(sequence)], x_.columns, out_.values[sequence]);
+      const int64_t only = pooling_.OneRow(sequence);
+      ForEachStrip(x_, only, only + 1,
+                   [&](const jit::PoolSource<T>& x, int64_t row, int64_t column) {
+                     std::copy_n(x[row], x.columns, out_.values[sequence] + column);
+                   });
     } else {
       Reduce(start, start + length, pooling_.Divisor<T>(length), out_, sequence);
     }
   }
 
   void Reduce(int64_t begin, int64_t end, T divisor, const Pooled<T>& to, int64_t row) const {
-    reduce_(x_, begin, end, divisor, to.values[row]);
-    if (to.index.data != nullptr) kernels_.locate(x_, begin, end, to.values[row], to.index[row]);
+    ForEachStrip(x_, begin, end, [&](const jit::PoolSource<T>& x, int64_t first, int64_t column) {
+      T* const values = to.values[row] + column;
+      reduce_(x, first, first + end - begin, divisor, values);
+      if (to.index.data == nullptr) return;
+      int32_t* const index = to.index[row] + column;
+      kernels_.locate(x, first, first + end - begin, values, index);
+      for (int64_t j = 0; j < x.columns; ++j) index[j] += static_cast<int32_t>(begin - first);
+    });
   }
 
   const jit::SequencePoolingKernels<T>& kernels_;
   typename jit::SequencePoolingKernels<T>::Reduce reduce_;
   const Pooling& pooling_;
   RowOffsets offsets_;
-  jit::PoolSource<T> x_;
+  Source x_;
   Pooled<T> out_;
   Pooled<T> pieces_;
 };
 
-template <typename T>
-void Pool(const CpuContext& context, const Pooling& pooling, const jit::PoolSource<T>& x,
+template <typename T, typename Source>
+void Pool(const CpuContext& context, const Pooling& pooling, const Source& x,
           const Pooled<T>& out) {
   const RowOffsets& offsets = pooling.offsets;
   const bool has_pieces = pooling.longest > kPieceRows && !pooling.takes_one_row();
@@ -133,11 +172,11 @@ void Pool(const CpuContext& context, const Pooling& pooling, const jit::PoolSour
   const int64_t bands = CeilDiv(x.columns, kPieceColumns);
   const int64_t band_columns = RoundUp(CeilDiv(x.columns, bands), 16);
   const auto pooler = [&](int64_t band) {
-    jit::PoolSource<T> part = x;
+    Source part = x;
     part.first_column = band * band_columns;
     part.columns = std::min(band_columns, x.columns - part.first_column);
-    return Pooler<T>(context, pooling, part, out.Columns(part.first_column, part.columns),
-                     pieces.Columns(part.first_column, part.columns));
+    return Pooler<T, Source>(context, pooling, part, out.Columns(part.first_column, part.columns),
+                             pieces.Columns(part.first_column, part.columns));
   };
   ParallelForRuns(
       context, bands, offsets.rows + offsets.sequences, pooling.takes_one_row() ? 1 : band_columns,
@@ -145,15 +184,15 @@ void Pool(const CpuContext& context, const Pooling& pooling, const jit::PoolSour
   if (!has_pieces) return;
   ParallelForRuns(context, bands, offsets.sequences, 1 + slots / offsets.sequences * band_columns,
                   [&](int64_t band, int64_t begin, int64_t end) {
-                    const Pooler<T> part = pooler(band);
+                    const Pooler<T, Source> part = pooler(band);
                     for (int64_t i = begin; i < end; ++i) part.JoinPieces(i);
                   });
 }
 
 // Checks one column of ids, and notes where each one's row is.
-template <typename T, typename Id>
-void PickRows(const CpuContext& context, Matrix<const T> table, Matrix<const Id> ids,
-              int64_t column, int64_t padding_idx, const T* zeros, const T** picked) {
+template <typename Table, typename Id, typename Row>
+void PickRows(const CpuContext& context, const Table& table, Matrix<const Id> ids, int64_t column,
+              int64_t padding_idx, Row zeros, Row* picked) {
   const auto unusual = [&](int64_t i) __attribute__((noinline)) {
     const int64_t id = ids[i][column];
     SCULL_ENFORCE(IsPadding(id, padding_idx), kBadIdMessage, id, i * ids.columns + column,
@@ -162,10 +201,10 @@ void PickRows(const CpuContext& context, Matrix<const T> table, Matrix<const Id>
   };
   context.ParallelFor(ids.rows, 2, [&](int64_t begin, int64_t end) {
     // Copies, which the stores cannot alias, keep this loop well under the cost of reading a row.
-    const Matrix<const T> rows = table;
+    const Table rows = table;
     const Matrix<const Id> from = ids.Columns(column, 1);
     const int64_t padding = padding_idx;
-    const T** const to = picked;
+    Row* const to = picked;
     for (int64_t i = begin; i < end; ++i) {
       const int64_t id = *from[i];
       const bool usual =
@@ -174,6 +213,20 @@ void PickRows(const CpuContext& context, Matrix<const T> table, Matrix<const Id>
     }
   });
   std::fill_n(picked + ids.rows, jit::kPoolLookAhead, zeros);
+}
+
+// Pools each column of ids in turn. `source` reads the rows that are noted in `picked`.
+template <typename T, typename Table, typename Row, typename Source>
+void PickAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                 const Table& table, const Tensor& ids, Row zeros, Row* picked,
+                 const Source& source, const Pooled<T>& out) {
+  for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
+    VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
+      PickRows(context, table, StepRows<Id>(ids), column, padding_idx, zeros, picked);
+    });
+    if (source.columns == 0) continue;
+    Pool(context, pooling, source, out.Columns(column * source.columns, source.columns));
+  }
 }
 
 }  // namespace
@@ -194,16 +247,21 @@ void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t pa
     T* const zeros = scratch.Take<T>(width);
     std::fill_n(zeros, width, T{0});
     const T** const picked = scratch.Take<const T*>(ids.dim(0) + jit::kPoolLookAhead);
-    const Pooled<T> all = {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)};
-    for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
-      VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
-        PickRows(context, table.matrix<T>(), StepRows<Id>(ids), column, padding_idx, zeros, picked);
-      });
-      if (width == 0) continue;
-      Pool<T>(context, pooling, {.picked = picked, .columns = width},
-              all.Columns(column * width, width));
-    }
+    PickAndPool<T>(context, pooling, padding_idx, table.matrix<T>(), ids,
+                   static_cast<const T*>(zeros), picked,
+                   jit::PoolSource<T>{.picked = picked, .columns = width},
+                   {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)});
   });
+}
+
+void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
+                   const ScaledTable& table, const Tensor& ids, Tensor* out, Tensor* index) {
+  Scratch scratch(context);
+  ScaledRow* const picked = scratch.Take<ScaledRow>(ids.dim(0) + jit::kPoolLookAhead);
+  const ScaledSource source = {jit::Get<jit::ScaledTableKernels>(context), picked, 0,
+                               table.values.columns};
+  PickAndPool<float>(context, pooling, padding_idx, table, ids, ScaledRow(), picked, source,
+                     {StepRows<float>(*out), StepRowsOrNone<int32_t>(index)});
 }
 
 }  // namespace scull::math::detail

@@ -6,6 +6,7 @@
 // thread has more work for a long sequence, and the order of a sum depends on its length alone.
 #pragma once
 
+#include "paddle/fluid/operators/math/detail/scaled_table_gpu.h"
 #include "paddle/fluid/operators/math/detail/sequence_pooling.h"
 #include "paddle/fluid/operators/math/detail/sequence_runs_gpu.h"
 
@@ -27,7 +28,8 @@ template <typename T>
 struct PoolJob {
   Pooling pooling;
   Matrix<const T> x;
-  const T* const* picked;  // if set, where each row is instead; null stands for zeros
+  const T* const* picked;   // if set, where each row is instead; null stands for zeros
+  const ScaledRow* scaled;  // likewise, in an int8 table; T is then float
   Matrix<T> out;
   Matrix<int32_t> index;  // optional, and with it piece_index
   Matrix<gpu::Accumulator<T>> pieces;
@@ -58,9 +60,24 @@ struct PoolTotal {
   int32_t rows[N];
 };
 
+template <int N, typename Total>
+__device__ __forceinline__ void AddScaledRows(const ScaledRow* rows, int64_t begin, int count,
+                                              int64_t column, float sign, Total& total) {
+#pragma unroll 4
+  for (int k = 0; k < count; ++k) {
+    const gpu::Pack<float, N> pack = LoadScaled<N>(rows[begin + k], column);
+#pragma unroll
+    for (int i = 0; i < N; ++i) total.Add(i, sign * pack[i], static_cast<int32_t>(begin + k));
+  }
+}
+
 template <typename T, int N, typename Total>
 __device__ __forceinline__ void AddRows(const PoolJob<T>& job, int64_t begin, int count,
                                         int64_t column, gpu::Accumulator<T> sign, Total& total) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (job.scaled != nullptr)
+      return AddScaledRows<N>(job.scaled, begin, count, column, sign, total);
+  }
   constexpr int kInFlight = 8;
   for (int done = 0; done < count; done += kInFlight) {
     // A batch that is short reads its last row again, so that no load waits behind a branch.
