@@ -31,6 +31,27 @@ elseif(WITH_GPU_EMULATION)
   scull_find(libboost-context-dev Boost 1.71 CONFIG COMPONENTS context)
 endif()
 
+# The collectives' plug-ins. Without Open MPI's header, the one for MPI is left out.
+function(scull_is_open_mpi result folder)
+  file(STRINGS ${folder}/mpi.h mark REGEX "^#define OPEN_MPI 1")
+  if(NOT mark)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_path(SCULL_MPI_INCLUDE_DIR mpi.h VALIDATOR scull_is_open_mpi HINTS ENV MPI_HOME
+          PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openmpi
+          PATH_SUFFIXES include openmpi-${CMAKE_SYSTEM_PROCESSOR})
+if(NOT SCULL_MPI_INCLUDE_DIR)
+  message(STATUS "No Open MPI (on Debian, libopenmpi-dev), so scull will train in one process only")
+endif()
+if(WITH_ROCM_PLATFORM)
+  set(SCULL_NCCL_PLUGIN scull_rccl)
+elseif(WITH_GPU_EMULATION)
+  set(SCULL_NCCL_PLUGIN scull_nccl_emulated)
+else()
+  set(SCULL_NCCL_PLUGIN scull_nccl)
+endif()
+
 # These are for the command, the Python package, the tests and the benchmarks.
 if(PROJECT_IS_TOP_LEVEL)
   scull_find(libgflags-dev gflags)

@@ -1,6 +1,7 @@
 // scull info: what this build finds on this machine.
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/build_config.h"
+#include "paddle/fluid/platform/collective/group.h"
 #include "paddle/fluid/platform/cpu_context.h"
 #include "paddle/fluid/platform/dynload/libraries.h"
 #include "paddle/fluid/platform/gpu/gpu_info.h"
@@ -25,8 +26,8 @@ void PrintGpus() {
   }
 }
 
-void PrintLibraries() {
-  for (const dynload::LibraryStatus& library : dynload::Libraries()) {
+void PrintLibraries(const std::vector<dynload::LibraryStatus>& libraries) {
+  for (const dynload::LibraryStatus& library : libraries) {
     PrintLine(library.name, (library.available ? "" : "not usable: ") + library.detail);
   }
 }
@@ -43,7 +44,8 @@ void Info(const std::string& /*operand*/) {
   PrintLine("instruction set", fmt::format("{} (available:{})", ToString(cpu.isa()), isas));
   PrintLine("threads", std::to_string(cpu.threads()));
   PrintGpus();
-  PrintLibraries();
+  PrintLibraries(dynload::Libraries());
+  PrintLibraries(collective::Libraries());
 }
 
 }  // namespace

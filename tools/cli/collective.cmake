@@ -1,0 +1,1 @@
+target_link_libraries(command_line PRIVATE collective)
