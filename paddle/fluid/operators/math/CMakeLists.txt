@@ -6,8 +6,8 @@ math_library(axis_sum SIMD jit/sum_kernels.cc)
 cc_library(batch_schedule SRCS detail/batch_schedule.cc detail/sequence_bands.cc DEPS tensor)
 math_library(cell_copy)
 cc_library(convolution_geometry SRCS detail/convolution_geometry.cc DEPS im2col_geometry transpose)
-math_library(gemm SIMD jit/gemm_kernels.cc)
-target_sources(gemm PRIVATE detail/packed_weight.cc)
+math_library(gemm SIMD jit/gemm_kernels.cc jit/int8_gemm_kernels.cc)
+target_sources(gemm PRIVATE detail/int8_panels.cc detail/packed_weight.cc)
 target_link_libraries(gemm PRIVATE transpose)
 if(SCULL_WITH_GPU)
   target_link_libraries(gemm PRIVATE dynload)
@@ -115,6 +115,7 @@ math_library(where DEPS axis_sum)
 
 set_source_files_properties(jit/conv_dense_kernels.cc jit/conv_depthwise_kernels.cc
                             jit/conv_winograd_kernels.cc jit/gemm_kernels.cc
+                            jit/int8_gemm_kernels.cc
                             PROPERTIES COMPILE_OPTIONS "${scull_tile_flags}")
 file(GLOB parts CONFIGURE_DEPENDS *.cmake)
 foreach(part IN LISTS parts)

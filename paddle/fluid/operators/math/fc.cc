@@ -4,6 +4,7 @@
 #include "paddle/fluid/operators/math/detail/fc.h"
 #include "paddle/fluid/operators/math/detail/gemm.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
+#include "paddle/fluid/operators/math/detail/weight_check.h"
 #include "paddle/fluid/operators/math/math_function.h"
 
 namespace scull::math {
@@ -19,11 +20,14 @@ void CheckX(ArgumentCheck& check, const Tensor& x, DataType dtype, int64_t depth
 
 }  // namespace
 
-void FcWeights::Refresh(const DeviceContext& context, const Tensor& weight, const Tensor* bias) {
+void FcWeights::Pack(const DeviceContext& context, const Tensor& weight, const Tensor& scales,
+                     const Tensor* bias) {
   ArgumentCheck check(context, "fc");
-  check.Input("weight", weight, {.strided = true, .host = true}).Float().Rank(2);
-  check.Input("bias", bias, {.host = true}).Type(weight.dtype()).Numel(weight.dim(1));
-  weight_.Pack(context, weight);
+  const DataType dtype = detail::ArithmeticType(weight);
+  const auto checked = check.Input("weight", weight, {.strided = true, .host = true}).Rank(2);
+  detail::CheckWeightType(check, checked, weight, scales, dtype, weight.dim(1));
+  check.Input("bias", bias, {.host = true}).Type(dtype).Numel(weight.dim(1));
+  weight_.Pack(context, weight, {.scales = scales});
   bias_.PackIfDefined(context, bias != nullptr ? bias->Reshape({weight.dim(1)}) : Tensor(), {});
 }
 

@@ -6,6 +6,12 @@
 
 namespace scull::math {
 
+// Stands for the float32 matrix values[k][n] * scales[n].
+struct QuantizedWeight {
+  Tensor values;  // int8 [K, N]
+  Tensor scales;  // float32 [N]
+};
+
 // A layer's weight [K, N] and optional bias [N], copied and packed for one context's device and
 // instruction set. The sources may be on the host or on that device.
 class FcWeights {
@@ -13,9 +19,15 @@ class FcWeights {
   FcWeights(const DeviceContext& context, const Tensor& weight, const Tensor* bias = nullptr) {
     Refresh(context, weight, bias);
   }
+  FcWeights(const DeviceContext& context, const QuantizedWeight& weight,
+            const Tensor* bias = nullptr) {
+    Pack(context, weight.values, weight.scales, bias);
+  }
 
   // Packs new values, into the same memory if the shapes are the same. No call may be using them.
-  void Refresh(const DeviceContext& context, const Tensor& weight, const Tensor* bias = nullptr);
+  void Refresh(const DeviceContext& context, const Tensor& weight, const Tensor* bias = nullptr) {
+    Pack(context, weight, Tensor(), bias);
+  }
 
   int64_t columns() const { return weight_.width(); }
 
@@ -23,6 +35,8 @@ class FcWeights {
   template <typename Context>
   friend class FcFunctor;
   explicit FcWeights(Allocator& allocator) : weight_(allocator), bias_(allocator) {}
+  void Pack(const DeviceContext& context, const Tensor& weight, const Tensor& scales,
+            const Tensor* bias);
 
   detail::PackedWeight weight_;
   detail::PackedWeight bias_;
@@ -34,12 +48,18 @@ struct FcOptions {
 
 // y = activation(x weight + bias).
 //
-//   x   [..., K], float32 or float64; rows may be strided
+//   x   [..., K], float32 or float64, and on a GPU float16 or bfloat16; rows may be strided
 //   y   [..., N] with x's LoD; rows may be strided; must not overlap x
 //
 // Any size may be 0; with K = 0 the product is 0. NaN propagates. The error before the activation
 // is within (K + 1) epsilons of sum |x| |weight| + |bias|. On the CPU a row's bits do not depend on
 // the other rows.
+//
+// With a QuantizedWeight, x is float32. Each row of it, or on the CPU each 2048 elements of a
+// longer one, is rounded to multiples of its largest magnitude / L, and the integer sums are exact.
+// On the CPU, L is from 32 to 126: the most at which no four terms overflow 16 bits, so it is high
+// where a few elements stand out. A row that is not finite gives NaN, and one below 2^-119 counts
+// as zeros.
 template <typename Context>
 class FcFunctor {
  public:

@@ -25,7 +25,7 @@ template <typename Context>
 void FcSoftmaxFunctor<Context>::operator()(const Context& context, const Tensor& x,
                                            const FcWeights& weights, Tensor* y) const {
   ArgumentCheck check(context, "fc_softmax");
-  check.Input("x", x, {.strided = true}).Float().Rank(2);
+  check.Input("x", x, {.strided = true}).FloatOrHalf().Rank(2);
   check.Output("y", y, x.dtype(), {x.dim(0), weights.columns()}, {.lod = x.lod()});
 
   const FcFunctor<Context> fc(options_.fc);

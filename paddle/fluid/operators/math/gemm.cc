@@ -28,6 +28,14 @@ jit::Product<T> Part(jit::Product<T> product, int64_t lanes, int64_t row, int64_
   return product;
 }
 
+template <typename T>
+const jit::ProductKernel<T>& KernelFor(const CpuContext& context, const Panels<const T>& b) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (b.quantized) return jit::Get<jit::Int8GemmKernels>(context).product;
+  }
+  return jit::Get<jit::GemmKernels<T>>(context).product;
+}
+
 // Copies blocks that fit in the first-level cache.
 template <typename T>
 void Transpose(const CpuContext& context, Matrix<const T> from, Matrix<T> to) {
@@ -47,29 +55,30 @@ void Transpose(const CpuContext& context, Matrix<const T> from, Matrix<T> to) {
 
 template <typename T>
 void Gemm(const CpuContext& context, const jit::Product<T>& product, bool threaded) {
-  const auto& kernels = jit::Get<jit::GemmKernels<T>>(context);
+  const jit::ProductKernel<T>& kernel = KernelFor(context, product.b);
+  const int64_t lanes = jit::Get<jit::GemmKernels<T>>(context).lanes;
   const Matrix<T> c = product.c;
   if (c.rows == 0 || c.columns == 0) return;
   const int threads =
       threaded ? context.ThreadsFor(GemmCost(c.rows, c.columns, product.b.depth)) : 1;
 
   // Each tile of rows streams a block of b, which should stay in the second-level cache.
-  const int64_t bytes =
-      c.columns * std::min(product.b.depth, jit::kBlockDepth) * int64_t{sizeof(T)};
+  const int64_t bytes = c.columns * std::min(product.b.depth, kernel.block_depth) *
+                        (product.b.quantized ? 1 : int64_t{sizeof(T)});
   const int64_t block_bytes = L2CacheBytes() / 2;
-  if (threads == 1 && bytes <= block_bytes) return kernels.multiply(product);
+  if (threads == 1 && bytes <= block_bytes) return kernel.multiply(product);
   int64_t column_parts = std::max<int64_t>(1, CeilDiv(bytes, block_bytes));
 
   // Few rows are shared out by columns, so that each core keeps its own part of b between calls.
-  const int64_t panels = CeilDiv(c.columns, kernels.lanes);
-  const int64_t tiles = CeilDiv(c.rows, kernels.tile_rows);
+  const int64_t panels = CeilDiv(c.columns, lanes);
+  const int64_t tiles = CeilDiv(c.rows, kernel.tile_rows);
   const bool by_columns = tiles < 4 * threads && panels >= threads;
   if (by_columns) column_parts = RoundUp(column_parts, threads);
   const int64_t row_parts = by_columns || threads == 1 ? 1 : std::min<int64_t>(tiles, 4 * threads);
   const int64_t panel_step = by_columns && threads > 1 ? 1 : kPanelStep;
 
   const auto row = [&](int64_t part) {
-    return std::min(c.rows, PartStart(tiles, row_parts, part) * kernels.tile_rows);
+    return std::min(c.rows, PartStart(tiles, row_parts, part) * kernel.tile_rows);
   };
   const auto panel = [&](int64_t part) {
     return std::min(panels,
@@ -79,7 +88,7 @@ void Gemm(const CpuContext& context, const jit::Product<T>& product, bool thread
     const int64_t i = task % row_parts;
     const int64_t j = task / row_parts;
     if (panel(j) == panel(j + 1)) return;
-    kernels.multiply(Part(product, kernels.lanes, row(i), row(i + 1), panel(j), panel(j + 1)));
+    kernel.multiply(Part(product, lanes, row(i), row(i + 1), panel(j), panel(j + 1)));
   };
   if (threads > 1) return context.RunTasks(row_parts * column_parts, multiply);
   for (int64_t task = 0; task < column_parts; ++task) multiply(task, 0);

@@ -6,15 +6,14 @@
 #include "paddle/fluid/operators/math/detail/gru_compute.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/weight_check.h"
 #include "paddle/fluid/operators/math/math_function.h"
 
 namespace scull::math {
 namespace {
 
-// Returns the number of units.
-int64_t CheckWeight(ArgumentCheck& check, const Tensor& weight, bool host) {
-  check.Input("weight", weight, {.host = host}).Float().Rank(2).Dims({-1, 3 * weight.dim(0)});
-  return weight.dim(0);
+ArgumentCheck::Argument CheckWeight(ArgumentCheck& check, const Tensor& weight, bool host) {
+  return check.Input("weight", weight, {.host = host}).Rank(2).Dims({-1, 3 * weight.dim(0)});
 }
 
 // The two matrices that a weight, or its gradient, holds.
@@ -30,22 +29,29 @@ Tensor CandidatePart(const Tensor& weight) {
 
 void Pack(const DeviceContext& context, const GruParameters& parameters,
           detail::PackedGru& packed) {
-  const auto& [weight, bias, input_weight] = parameters;
+  const auto& [weight, bias, input_weight, scales, input_scales] = parameters;
   ArgumentCheck check(context, "gru");
-  const int64_t size = CheckWeight(check, weight, /*host=*/true);
-  if (bias.defined())
-    check.Input("bias", bias, {.host = true}).Type(weight.dtype()).Numel(3 * size);
+  const DataType dtype = detail::ArithmeticType(weight);
+  const auto checked = CheckWeight(check, weight, /*host=*/true);
+  const int64_t size = weight.dim(0);
+  detail::CheckWeightType(check, checked, weight, scales, dtype, 3 * size);
+  if (bias.defined()) check.Input("bias", bias, {.host = true}).Type(dtype).Numel(3 * size);
   if (input_weight.defined()) {
-    check.Input("input_weight", input_weight, {.host = true})
-        .Type(weight.dtype())
-        .Dims({-1, 3 * size});
+    detail::CheckWeightType(
+        check, check.Input("input_weight", input_weight, {.host = true}).Dims({-1, 3 * size}),
+        input_weight, input_scales, dtype, 3 * size);
   }
 
-  packed.gates.Pack(context, GatePart(weight), {.groups = 2});
-  packed.candidate.Pack(context, CandidatePart(weight));
+  const auto scales_of = [&](int64_t gate, int64_t count) {
+    return parameters.weight_scales.defined()
+               ? parameters.weight_scales.Slice(gate * size, count * size)
+               : Tensor();
+  };
+  packed.gates.Pack(context, GatePart(weight), {.groups = 2, .scales = scales_of(0, 2)});
+  packed.candidate.Pack(context, CandidatePart(weight), {.scales = scales_of(2, 1)});
   packed.bias.PackIfDefined(context, bias.defined() ? bias.Reshape({3 * size}) : bias,
                             {.groups = 3});
-  packed.input.PackIfDefined(context, input_weight, {.groups = 3});
+  packed.input.PackIfDefined(context, input_weight, {.groups = 3, .scales = input_scales});
 }
 
 // Returns the number of units.
@@ -119,7 +125,8 @@ void GruGradFunctor<Context>::operator()(const Context& context, const Tensor& w
                                          const Tensor& gates, const Tensor& d_hidden,
                                          const GruGradients& gradients) const {
   ArgumentCheck check(context, "gru_grad");
-  const int64_t size = CheckWeight(check, weight, /*host=*/false);
+  CheckWeight(check, weight, /*host=*/false).Float();
+  const int64_t size = weight.dim(0);
   const DataType dtype = weight.dtype();
   check.Input("hidden", hidden, {.strided = true}).Type(dtype).Dims({-1, size}).LodLevels(1);
   const int64_t rows = hidden.dim(0);

@@ -23,6 +23,10 @@ struct GruParameters {
   Tensor weight;
   Tensor bias;          // 3D elements
   Tensor input_weight;  // [M, 3D]; without it the input is projected already
+  // Beside float32, either weight may be int8, with a float32 scale for each of its 3D columns:
+  // those of [Wu Wr], then those of Wc. Its products are then as fc.h describes.
+  Tensor weight_scales;
+  Tensor input_weight_scales;
 };
 
 namespace detail {

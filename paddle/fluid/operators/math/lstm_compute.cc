@@ -6,6 +6,7 @@
 #include "paddle/fluid/operators/math/detail/lstm_compute.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/weight_check.h"
 #include "paddle/fluid/operators/math/math_function.h"
 
 namespace scull::math {
@@ -15,22 +16,26 @@ int64_t BiasGroups(const LstmParameters& parameters) { return parameters.peephol
 
 // Returns the number of units.
 int64_t CheckParameters(ArgumentCheck& check, const LstmParameters& parameters, bool host) {
-  const auto& [weight, bias, input_weight, projection_weight, peepholes] = parameters;
   const ArgumentCheck::Rules rules = {.host = host};
-  const auto checked = check.Input("weight", weight, rules).Float().Rank(2);
-  const DataType dtype = weight.dtype();
-  int64_t size = weight.dim(0);
-  if (projection_weight.defined()) {
-    check.Input("projection_weight", projection_weight, rules).Type(dtype).Dims({-1, size});
-    size = projection_weight.dim(0);
+  const DataType dtype = detail::ArithmeticType(parameters.weight);
+  const auto check_weight = [&](const char* name, const Tensor& weight, const Tensor& scales) {
+    const auto checked = check.Input(name, weight, rules).Rank(2);
+    detail::CheckWeightType(check, checked, weight, scales, dtype, weight.dim(1));
+    if (!host) checked.Float();  // for the gradient
+    return checked;
+  };
+  const auto checked = check_weight("weight", parameters.weight, parameters.weight_scales);
+  int64_t size = parameters.weight.dim(0);
+  if (const Tensor& weight = parameters.projection_weight; weight.defined()) {
+    check_weight("projection_weight", weight, parameters.projection_weight_scales).Dims({-1, size});
+    size = weight.dim(0);
   }
   checked.Dims({-1, 4 * size});
-  if (bias.defined() || peepholes) {
-    check.Input("bias", bias, rules).Type(dtype).Numel(BiasGroups(parameters) * size);
+  if (parameters.bias.defined() || parameters.peepholes) {
+    check.Input("bias", parameters.bias, rules).Type(dtype).Numel(BiasGroups(parameters) * size);
   }
-  if (input_weight.defined()) {
-    check.Input("input_weight", input_weight, rules).Type(dtype).Dims({-1, 4 * size});
-  }
+  if (const Tensor& weight = parameters.input_weight; weight.defined())
+    check_weight("input_weight", weight, parameters.input_weight_scales).Dims({-1, 4 * size});
   return size;
 }
 
@@ -39,11 +44,13 @@ void Pack(const DeviceContext& context, const LstmParameters& parameters,
   ArgumentCheck check(context, "lstm");
   CheckParameters(check, parameters, /*host=*/true);
   const Tensor& bias = parameters.bias;
-  packed.gates.Pack(context, parameters.weight, {.groups = 4});
+  packed.gates.Pack(context, parameters.weight, {.groups = 4, .scales = parameters.weight_scales});
   packed.bias.PackIfDefined(context, bias.defined() ? bias.Reshape({bias.numel()}) : bias,
                             {.groups = BiasGroups(parameters)});
-  packed.input.PackIfDefined(context, parameters.input_weight, {.groups = 4});
-  packed.projection.PackIfDefined(context, parameters.projection_weight, {});
+  packed.input.PackIfDefined(context, parameters.input_weight,
+                             {.groups = 4, .scales = parameters.input_weight_scales});
+  packed.projection.PackIfDefined(context, parameters.projection_weight,
+                                  {.scales = parameters.projection_weight_scales});
   packed.peepholes = parameters.peepholes;
 }
 

@@ -37,6 +37,11 @@ struct LstmParameters {
   Tensor input_weight;       // [M, 4D]; without it the input is projected already
   Tensor projection_weight;  // [D, P]
   bool peepholes = false;    // they need a bias
+  // Beside float32, any weight may be int8, with a float32 scale for each column. Its products are
+  // then as fc.h describes, and there is no gradient.
+  Tensor weight_scales;
+  Tensor input_weight_scales;
+  Tensor projection_weight_scales;
 };
 
 namespace detail {

@@ -27,13 +27,15 @@ void Pack(const Context& context, RnnCell cell, const RnnParameters& parameters,
     if (source == nullptr) return Tensor();
     return source->place() == context.place() ? *source : source->CopyTo(context, context.place());
   };
-  const auto pack_transpose = [&](const Tensor* source, detail::PackedWeight& weight) {
+  const auto pack_transpose = [&](const Tensor* source, const Tensor* scales,
+                                  detail::PackedWeight& weight) {
     Tensor transposed(scratch.allocator());
     TransposeFunctor<Context>({.axes = {1, 0}})(context, on_device(source), &transposed);
-    weight.Pack(context, transposed, by_gate);
+    weight.Pack(context, transposed,
+                {.groups = by_gate.groups, .scales = scales != nullptr ? *scales : Tensor()});
   };
-  pack_transpose(parameters.input_weight, packed.products.input);
-  pack_transpose(parameters.hidden_weight, packed.products.gates);
+  pack_transpose(parameters.input_weight, parameters.input_weight_scales, packed.products.input);
+  pack_transpose(parameters.hidden_weight, parameters.hidden_weight_scales, packed.products.gates);
 
   const Tensor input_bias = on_device(parameters.input_bias);
   const Tensor hidden_bias = on_device(parameters.hidden_bias);

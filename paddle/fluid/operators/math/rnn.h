@@ -37,6 +37,10 @@ struct RnnTensors {
   Pointee* hidden_weight = nullptr;  // [G D, D]
   Pointee* input_bias = nullptr;     // [G D]; the weights have both biases or neither
   Pointee* hidden_bias = nullptr;    // [G D]
+  // Beside float32, either weight may be int8, with a float32 scale for each of its G D rows. Its
+  // products are then as fc.h describes, and there is no gradient.
+  Pointee* input_weight_scales = nullptr;
+  Pointee* hidden_weight_scales = nullptr;
 };
 using RnnParameters = RnnTensors<const Tensor>;
 

@@ -24,7 +24,7 @@ template <typename T>
 void Convolve(const CpuContext& context, const detail::Projection& projection,
               const detail::PackedWeight& filter, Matrix<T> out, Scratch& scratch) {
   constexpr int64_t kBandTiles = 8;
-  const int64_t tile_rows = jit::Get<jit::GemmKernels<T>>(context).tile_rows;
+  const int64_t tile_rows = jit::Get<jit::GemmKernels<T>>(context).product.tile_rows;
   const int64_t tiles = CeilDiv(out.rows, tile_rows);
   const int64_t bands = CeilDiv(tiles, kBandTiles);
   const int64_t band_rows = CeilDiv(tiles, bands) * tile_rows;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/int8_panels.h"
 #include "paddle/fluid/operators/math/detail/transpose.h"
 #include "paddle/fluid/operators/math/jit/gemm_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
@@ -45,43 +46,57 @@ void PackPanel(const CpuContext& context, Matrix<const T> source, bool transpose
 
 void PackedWeight::Pack(const DeviceContext& context, const Tensor& source,
                         const Options& options) {
-  const DataType dtype = source.dtype();
-  lanes_ = LanesOf(context, dtype);
+  quantized_ = source.dtype() == DataType::kInt8;
+  lanes_ = LanesOf(context, quantized_ ? DataType::kFloat32 : source.dtype());
   depth_ = options.transpose ? source.columns() : source.rows();
   width_ = (options.transpose ? source.rows() : source.columns()) / options.groups;
   padded_width_ = RoundUp(width_, lanes_);
+  if (context.place().is_gpu()) return PackForGpu(context, source, options);
+  PackPanels(static_cast<const CpuContext&>(context), source, options);
+}
 
-  if (context.place().is_gpu()) {
-    storage_.Resize(context, dtype, {depth_, options.groups * padded_width_});
-    if (padded_width_ != width_) {
-      Scratch scratch(context);
-      const std::span<std::byte> zeros = scratch.TakeHost<std::byte>(storage_.bytes());
-      std::fill(zeros.begin(), zeros.end(), std::byte{0});
-      context.Copy(
-          {storage_.raw_data(), context.place(), zeros.data(), Place::Cpu(), storage_.bytes()});
-    }
-    for (int64_t group = 0; group < options.groups; ++group) {
-      Tensor part = storage_.Columns(group * padded_width_, width_);
-      source.Reshape({depth_, source.columns()})
-          .Columns(group * width_, width_)
-          .CopyTo(context, context.place(), &part);
-    }
-    return;
+void PackedWeight::PackForGpu(const DeviceContext& context, const Tensor& source,
+                              const Options& options) {
+  if (quantized_) Fail(ErrorCode::kUnsupported, "int8 weights run on the CPU only");
+  storage_.Resize(context, source.dtype(), {depth_, options.groups * padded_width_});
+  if (padded_width_ != width_) {
+    Scratch scratch(context);
+    const std::span<std::byte> zeros = scratch.TakeHost<std::byte>(storage_.bytes());
+    std::fill(zeros.begin(), zeros.end(), std::byte{0});
+    context.Copy(
+        {storage_.raw_data(), context.place(), zeros.data(), Place::Cpu(), storage_.bytes()});
   }
+  for (int64_t group = 0; group < options.groups; ++group) {
+    Tensor part = storage_.Columns(group * padded_width_, width_);
+    source.Reshape({depth_, source.columns()})
+        .Columns(group * width_, width_)
+        .CopyTo(context, context.place(), &part);
+  }
+}
 
+void PackedWeight::PackPanels(const CpuContext& context, const Tensor& source,
+                              const Options& options) {
+  const DataType dtype = quantized_ ? DataType::kFloat32 : source.dtype();
+  const int64_t vectors = quantized_ ? int8::PanelVectors(depth_) : depth_;
   const int64_t group_panels = padded_width_ / lanes_;
   storage_.Resize(context, dtype,
-                  {options.groups * group_panels, PanelStride(depth_, lanes_, dtype)});
-  VisitFloat(dtype, [&]<typename T>() {
-    const auto& cpu = static_cast<const CpuContext&>(context);
-    cpu.ParallelFor(storage_.rows(), 2 * depth_ * lanes_, [&](int64_t begin, int64_t end) {
-      for (int64_t panel = begin; panel < end; ++panel) {
-        const int64_t column = panel % group_panels * lanes_;
-        PackPanel(cpu, source.matrix<T>(), options.transpose,
-                  panel / group_panels * width_ + column, std::min(lanes_, width_ - column),
-                  {storage_.matrix<T>()[panel], depth_, lanes_, lanes_});
+                  {options.groups * group_panels, PanelStride(vectors, lanes_, dtype)});
+  context.ParallelFor(storage_.rows(), 2 * depth_ * lanes_, [&](int64_t begin, int64_t end) {
+    for (int64_t panel = begin; panel < end; ++panel) {
+      const int64_t column = panel % group_panels * lanes_;
+      const int64_t first = panel / group_panels * width_ + column;
+      const int64_t count = std::min(lanes_, width_ - column);
+      if (quantized_) {
+        int8::PackPanel(source.matrix<int8_t>().Columns(first, count),
+                        options.scales.data<float>() + first,
+                        {storage_.matrix<float>()[panel], vectors, lanes_, lanes_});
+        continue;
       }
-    });
+      VisitFloat(dtype, [&]<typename T>() {
+        PackPanel(context, source.matrix<T>(), options.transpose, first, count,
+                  {storage_.matrix<T>()[panel], vectors, lanes_, lanes_});
+      });
+    }
   });
 }
 

@@ -14,8 +14,10 @@ struct Panels {
   T* data = nullptr;
   int64_t depth = 0;
   int64_t stride = 0;  // from one panel to the next
+  // If set, a panel holds int8 weights and their scales instead, as int8_layout.h describes.
+  bool quantized = false;
 
-  Panels From(int64_t panel) const { return {data + panel * stride, depth, stride}; }
+  Panels From(int64_t panel) const { return {data + panel * stride, depth, stride, quantized}; }
 };
 
 // The right operand of products, on one device. Its columns form equal groups, such as a recurrent
@@ -27,13 +29,14 @@ class PackedWeight {
   struct Options {
     int64_t groups = 1;
     bool transpose = false;  // pack the source's transpose; on the CPU only
+    Tensor scales;  // float32, one for each column of an int8 source, which is not transposed
   };
 
   PackedWeight() = default;
   // One that takes its memory from `allocator`, for the length of a call.
   explicit PackedWeight(Allocator& allocator) : storage_(allocator) {}
 
-  // `source` is float32 or float64, on the host or the context's device. Packing a source of the
+  // `source` is of floats or int8, on the host or the context's device. Packing a source of the
   // same shape again allocates nothing.
   void Pack(const DeviceContext& context, const Tensor& source, const Options& options);
   void Pack(const DeviceContext& context, const Tensor& source) {
@@ -46,6 +49,8 @@ class PackedWeight {
   }
 
   bool defined() const { return storage_.defined(); }
+  bool quantized() const { return quantized_; }
+  // Of the other operand and the result: float32 if this is quantised.
   DataType dtype() const { return storage_.dtype(); }
   int64_t depth() const { return depth_; }
   // Of one group, without and with its padding.
@@ -57,7 +62,7 @@ class PackedWeight {
 
   template <typename T>
   Panels<const T> panels() const {
-    return {storage_.data<T>(), depth_, storage_.columns()};
+    return {storage_.data<T>(), depth_, storage_.columns(), quantized_};
   }
   template <typename T>
   Matrix<const T> matrix() const {
@@ -70,7 +75,11 @@ class PackedWeight {
   }
 
  private:
+  void PackForGpu(const DeviceContext& context, const Tensor& source, const Options& options);
+  void PackPanels(const CpuContext& context, const Tensor& source, const Options& options);
+
   Tensor storage_;
+  bool quantized_ = false;
   int64_t lanes_ = 0;
   int64_t depth_ = 0;
   int64_t width_ = 0;

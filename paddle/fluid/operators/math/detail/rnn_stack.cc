@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/weight_check.h"
+
 namespace scull::math::detail {
 namespace {
 
@@ -45,17 +47,23 @@ RnnSizes CheckRnnParameters(ArgumentCheck& check, const RnnOptions& options,
     SCULL_ENFORCE(p.input_weight != nullptr && p.hidden_weight != nullptr &&
                       (p.input_bias != nullptr) == (p.hidden_bias != nullptr),
                   "rnn: parameters {} must have both weights, and both biases or neither", pass);
-    const auto hidden_weight = check.Input("hidden_weight", p.hidden_weight, rules).Float().Rank(2);
+    const auto hidden_weight = check.Input("hidden_weight", p.hidden_weight, rules).Rank(2);
     const auto input_weight = check.Input("input_weight", p.input_weight, rules).Rank(2);
     if (pass == 0) {
-      sizes.dtype = p.hidden_weight->dtype();
+      sizes.dtype = ArithmeticType(*p.hidden_weight);
       sizes.input_width = p.input_weight->dim(1);
       sizes.units = p.hidden_weight->dim(1);
     }
     const int64_t rows = GateCount(options.cell) * sizes.units;
-    hidden_weight.Type(sizes.dtype).Dims({rows, sizes.units});
-    input_weight.Type(sizes.dtype)
-        .Dims({rows, pass < directions ? sizes.input_width : directions * sizes.units});
+    const auto check_type = [&](const auto& checked, const Tensor* weight, const Tensor* scales) {
+      CheckWeightType(check, checked, *weight, scales != nullptr ? *scales : Tensor(), sizes.dtype,
+                      rows);
+      if (!host || scales == nullptr) checked.Float();  // the gradient takes no int8
+    };
+    check_type(hidden_weight, p.hidden_weight, p.hidden_weight_scales);
+    check_type(input_weight, p.input_weight, p.input_weight_scales);
+    hidden_weight.Dims({rows, sizes.units});
+    input_weight.Dims({rows, pass < directions ? sizes.input_width : directions * sizes.units});
     check.Input("input_bias", p.input_bias, rules).Type(sizes.dtype).Dims({rows});
     check.Input("hidden_bias", p.hidden_bias, rules).Type(sizes.dtype).Dims({rows});
   }

@@ -9,17 +9,16 @@
 #include "paddle/fluid/operators/math/jit/targets.h"
 
 #include "paddle/fluid/operators/math/jit/conv_epilogue-inl.h"
+#include "paddle/fluid/operators/math/jit/tuning-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 namespace {
 
-constexpr bool kTuned = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
-constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
 // A tile is a few pixels by a few panels, each a vector of channels. The usual width takes one
 // panel more rather than leave one over, since a tile of one is bound by its loads.
-constexpr size_t kUsualPanels = !kTuned ? 1 : kHas32Registers ? 3 : 2;
-constexpr size_t kSums = !kTuned ? 4 : kHas32Registers ? 24 : 12;
+constexpr size_t kUsualPanels = !kTuned<float> ? 1 : kHas32Registers ? 3 : 2;
+constexpr size_t kSums = !kTuned<float> ? 4 : kHas32Registers ? 24 : 12;
 constexpr size_t TileRows(size_t panels) { return HWY_MIN(8, kSums / panels); }
 
 constexpr bool kPairs = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
@@ -137,7 +136,7 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyTiles(const Block& block, int64_t first, i
   }
 }
 
-template <size_t kGroup, size_t kPanels = kUsualPanels + (kTuned && kGroup == 1 ? 1 : 0)>
+template <size_t kGroup, size_t kPanels = kUsualPanels + (kTuned<float> && kGroup == 1 ? 1 : 0)>
 HWY_INLINE void MultiplyBlock(const Block& block, int64_t panels) {
   if constexpr (kPanels > 1) {
     if (panels < int64_t{kPanels}) return MultiplyBlock<kGroup, kPanels - 1>(block, panels);

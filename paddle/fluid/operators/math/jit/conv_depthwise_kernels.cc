@@ -4,6 +4,7 @@
 #include "paddle/fluid/operators/math/jit/targets.h"
 
 #include "paddle/fluid/operators/math/jit/conv_epilogue-inl.h"
+#include "paddle/fluid/operators/math/jit/tuning-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
@@ -11,9 +12,8 @@ namespace {
 
 using V = Vec<float>;
 
-constexpr bool kTuned = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 // A strip is this many neighbouring outputs for one vector of channels.
-constexpr size_t kStrip = kTuned ? 8 : 2;
+constexpr size_t kStrip = kTuned<float> ? 8 : 2;
 
 // Adds an input to a sum for which it is at kTap of the window's row, if there is such a tap.
 template <int kTaps, int kTap>
@@ -111,7 +111,7 @@ void ConvolveRow(const DepthwiseRow& row) {
 }
 
 void Convolve(const DepthwiseRow& row) {
-  if constexpr (kTuned) {
+  if constexpr (kTuned<float>) {
     const chain::Window& window = row.across;
     if (window.dilation == 1 && window.stride <= 2) {
       const bool halves = window.stride == 2;

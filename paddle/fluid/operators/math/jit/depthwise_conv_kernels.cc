@@ -6,14 +6,12 @@
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/depthwise_conv_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
 
+#include "paddle/fluid/operators/math/jit/tuning-inl.h"
 #include "paddle/fluid/operators/math/jit/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 namespace {
-
-template <typename T>
-constexpr bool kTuned = sizeof(T) == 4 && (HWY_TARGET != HWY_SCALAR) && (HWY_TARGET != HWY_EMU128);
 
 template <typename T>
 void CopyRows(const Matrix<const T>& rows, T* to, int64_t to_stride) {

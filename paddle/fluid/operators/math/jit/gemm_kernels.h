@@ -9,10 +9,6 @@
 
 namespace scull::math::jit {
 
-// Sums are taken this many terms at a time, so that a tile's rows of a stay in the first-level
-// cache. It is a constant because it decides their order.
-inline constexpr int64_t kBlockDepth = 512;
-
 // c = activation(a b + addend).
 //
 // Each element is summed in one fixed order, whichever tile it falls in. So a row's result does not
@@ -30,17 +26,30 @@ struct Product {
 };
 
 template <typename T>
-struct GemmKernels {
+struct ProductKernel {
   // On the calling thread.
   void (*multiply)(const Product<T>& product);
+  // The most rows that a register tile has, and the most terms that it sums in one pass.
+  int64_t tile_rows;
+  int64_t block_depth;
+};
+
+template <typename T>
+struct GemmKernels {
+  ProductKernel<T> product;
   // What a product with the identity would give: y = x + bias, padded to whole vectors as the bias
   // is. The bias may be null.
   void (*pad_and_add)(const T* x, const T* bias, T* y, int64_t count);
-  // The width of a panel, and the most rows that a register tile has.
-  int64_t lanes;
-  int64_t tile_rows;
+  int64_t lanes;  // the width of a panel
 
   static const GemmKernels& For(Isa isa);
+};
+
+// For quantised panels: see detail/int8_layout.h.
+struct Int8GemmKernels {
+  ProductKernel<float> product;
+
+  static const Int8GemmKernels& For(Isa isa);
 };
 
 }  // namespace scull::math::jit

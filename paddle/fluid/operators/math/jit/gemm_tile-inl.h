@@ -8,16 +8,13 @@
 
 #include <utility>
 
+#include "paddle/fluid/operators/math/jit/tuning-inl.h"
 #include "paddle/fluid/operators/math/jit/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 
-// The sums that stay in registers beside a row of b, and the rows of the tallest tile. Where speed
-// is not the point, small limits keep the code small.
-template <typename T>
-constexpr bool kTuned = sizeof(T) == 4 && HWY_TARGET != HWY_SCALAR&& HWY_TARGET != HWY_EMU128;
-constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
+// The sums that stay in registers beside a row of b, and the rows of the tallest tile.
 template <typename T>
 constexpr size_t kTileSums = !kTuned<T>        ? 6
                              : kHas32Registers ? 24
@@ -31,7 +28,21 @@ constexpr size_t kTilePanels = 6;
 
 template <typename T>
 struct Tile {
-  const T* a[kTileRows<T>];
+  using Element = T;
+  static constexpr size_t kMaxRows = kTileRows<T>;
+  static constexpr size_t kMaxPanels = kTilePanels;
+  static constexpr size_t kMaxSums = kTileSums<T>;
+  // Sums are taken this many terms at a time, so that the rows of a stay in the first-level cache.
+  // It is a constant because it decides their order.
+  static constexpr int64_t kBlockDepth = 512;
+
+  // The vectors of a panel that hold its first `terms` rows.
+  static int64_t PanelVectors(int64_t terms) { return terms; }
+  void SetRow(int64_t row, const T* values) { a[row] = values; }
+  template <size_t kRows, size_t kPanels>
+  void Multiply() const;
+
+  const T* a[kMaxRows];
   const T* b;
   int64_t panel_stride;
   int64_t depth;
@@ -45,17 +56,10 @@ struct Tile {
 // The sums are a parameter pack, because SVE allows no array of vectors. Sum i is that of row
 // kRow[i] and panel kPanel[i]; the compiler merges the loads that they share.
 template <typename T, size_t... kRow, size_t... kPanel, typename... V>
-HWY_INLINE void MultiplyTile(const Tile<T>& tile, std::index_sequence<kRow...>,
-                             std::index_sequence<kPanel...>, V... sums) {
+HWY_INLINE void StoreTile(const Tile<T>& tile, std::index_sequence<kRow...>,
+                          std::index_sequence<kPanel...>, V... sums) {
   const Tag<T> d;
   const int64_t lanes = Lanes<T>();
-  const T* b = tile.b;
-  for (int64_t k = 0; k < tile.depth; ++k, b += lanes) {
-    ((sums = hn::MulAdd(hn::Set(d, tile.a[kRow][k]), hn::LoadU(d, b + kPanel * tile.panel_stride),
-                        sums)),
-     ...);
-  }
-
   if (const T* addend = tile.addend; addend != nullptr) {
     ((sums = hn::Add(sums, hn::LoadU(d, addend + kRow * tile.addend_stride + kPanel * lanes))),
      ...);
@@ -64,6 +68,20 @@ HWY_INLINE void MultiplyTile(const Tile<T>& tile, std::index_sequence<kRow...>,
   T* const c = tile.c;
   const int64_t c_stride = tile.c_stride;
   (hn::StoreU(sums, d, c + kRow * c_stride + kPanel * lanes), ...);
+}
+
+template <typename T, size_t... kRow, size_t... kPanel, typename... V>
+HWY_INLINE void MultiplyTile(const Tile<T>& tile, std::index_sequence<kRow...> rows,
+                             std::index_sequence<kPanel...> panels, V... sums) {
+  const Tag<T> d;
+  const int64_t lanes = Lanes<T>();
+  const T* b = tile.b;
+  for (int64_t k = 0; k < tile.depth; ++k, b += lanes) {
+    ((sums = hn::MulAdd(hn::Set(d, tile.a[kRow][k]), hn::LoadU(d, b + kPanel * tile.panel_stride),
+                        sums)),
+     ...);
+  }
+  StoreTile(tile, rows, panels, sums...);
 }
 
 // The longer side varies slowest, so that only the shorter one's operands occupy registers.
@@ -80,17 +98,24 @@ HWY_NOINLINE void MultiplyTile(const Tile<T>& tile) {
   MultiplyTile<T, kRows, kPanels>(tile, std::make_index_sequence<kRows * kPanels>());
 }
 
+template <typename T>
+template <size_t kRows, size_t kPanels>
+HWY_INLINE void Tile<T>::Multiply() const {
+  MultiplyTile<T, kRows, kPanels>(*this);
+}
+
 // Computes as many of `panels` as one tile of `rows` can hold, and returns that number.
-template <typename T, size_t kRows = kTileRows<T>,
-          size_t kPanels = HWY_MIN(kTilePanels, kTileSums<T> / kRows)>
-HWY_INLINE int64_t MultiplyWidestTile(const Tile<T>& tile, size_t rows, size_t panels) {
+template <typename AnyTile, size_t kRows = AnyTile::kMaxRows,
+          size_t kPanels = HWY_MIN(AnyTile::kMaxPanels, AnyTile::kMaxSums / kRows)>
+HWY_INLINE int64_t MultiplyWidestTile(const AnyTile& tile, size_t rows, size_t panels) {
   if constexpr (kRows > 1) {
-    if (rows < kRows) return MultiplyWidestTile<T, kRows - 1>(tile, rows, panels);
+    if (rows < kRows) return MultiplyWidestTile<AnyTile, kRows - 1>(tile, rows, panels);
   }
   if constexpr (kPanels > 1) {
-    if (panels < kPanels) return MultiplyWidestTile<T, kRows, kPanels - 1>(tile, kRows, panels);
+    if (panels < kPanels)
+      return MultiplyWidestTile<AnyTile, kRows, kPanels - 1>(tile, kRows, panels);
   }
-  MultiplyTile<T, kRows, kPanels>(tile);
+  tile.template Multiply<kRows, kPanels>();
   return kPanels;
 }
 

@@ -1,0 +1,1 @@
+cc_test(int8_weights_test SRCS int8_weights_test.cc DEPS fc gru_compute rnn)
