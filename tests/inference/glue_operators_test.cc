@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "tests/harness/device.h"
@@ -81,6 +82,59 @@ TEST(GlueOperators, TransposeAxesOfSizeOne) {
   EXPECT_EQ(Apply(call({1, 0, 2})), "[1, 2, 2] 0 1 2 3");
   EXPECT_EQ(Apply(call({1, 2, 0})), "[1, 2, 2] 0 2 1 3");
   ExpectRefused(call({0, 1, 1}), "each axis");
+}
+
+TEST(GlueOperators, CountInSteps) {
+  const auto whole = [](int64_t start, int64_t end, int64_t step) {
+    return Call{"range", {{"Start", List({start})}, {"End", List({end})}, {"Step", List({step})}}};
+  };
+  EXPECT_EQ(Apply(whole(1, 8, 3)), "[3] 1 4 7");
+  EXPECT_EQ(Apply(whole(2, -2, -2)), "[2] 2 0");
+  EXPECT_EQ(Apply(whole(3, 3, 1)), "[0]");
+  EXPECT_EQ(Apply(whole(3, 1, 1)), "[0]");
+  ExpectRefused(whole(0, 3, 0), "in steps of 0");
+  ExpectRefused(whole(INT64_MIN, INT64_MAX, 1), "cannot count");
+  const auto real = [](float value) { return TensorOf({1}, std::vector{value}); };
+  EXPECT_EQ(Apply({"range", {{"Start", real(0.5)}, {"End", real(1.1f)}, {"Step", real(0.25)}}}),
+            "[3] 0.5 0.75 1");
+  ExpectRefused({"range", {{"Start", real(0)}, {"End", real(NAN)}, {"Step", real(1)}}}, "to nan");
+}
+
+TEST(GlueOperators, SumAlongAnAxis) {
+  const auto call = [](const ModelWriter::AttributeMap& attributes) {
+    return Call{"cumsum", {{"X", Ramp({2, 3})}}, attributes};
+  };
+  EXPECT_EQ(Apply(call({{"axis", int64_t{0}}})), "[2, 3] 0 1 2 3 5 7");
+  EXPECT_EQ(Apply(call({{"axis", int64_t{-1}}}), "X"), "[2, 3] 4 4 3 22 19 12");
+  EXPECT_EQ(Apply(call({{"axis", int64_t{1}}, {"exclusive", true}, {"reverse", true}})),
+            "[2, 3] 3 2 0 9 5 0");
+  EXPECT_EQ(Apply(call({{"flatten", true}})), "[6] 0 1 3 6 10 15");
+  EXPECT_EQ(Apply(call({{"flatten", true}}), "X"), "[2, 3] 35 35 34 31 25 15");
+  EXPECT_EQ(Apply({"cumsum", {{"X", List({1, 1, 1})}}}), "[3] 1 2 3");
+  EXPECT_EQ(Apply({"cumsum", {{"X", Ramp({0, 2})}}}), "[0, 2]");
+  ExpectRefused(call({{"axis", int64_t{2}}}), "from -2 to 1, got 2");
+}
+
+TEST(GlueOperators, KeepATriangle) {
+  const auto call = [](bool lower, int64_t diagonal) {
+    return Call{"tril_triu", {{"X", Ramp({2, 2, 2})}}, {{"lower", lower}, {"diagonal", diagonal}}};
+  };
+  EXPECT_EQ(Apply(call(true, 0)), "[2, 2, 2] 0 0 2 3 4 0 6 7");
+  EXPECT_EQ(Apply(call(false, 1), "X"), "[2, 2, 2] 0 1 0 0 0 5 0 0");
+  ExpectRefused({"tril_triu", {{"X", Ramp({3})}}}, "two axes");
+}
+
+TEST(GlueOperators, LayCopiesEndToEnd) {
+  const Tensor x = Ramp({2, 1});
+  const Call tile = {"tile", {{"X", x}, {"RepeatTimes", List({1, 2, 2})}}};
+  EXPECT_EQ(Apply(tile), "[1, 4, 2] 0 0 1 1 0 0 1 1");
+  EXPECT_EQ(Apply(tile, "X"), "[2, 1] 0 4");
+  EXPECT_EQ(Apply({"tile", {{"X", x}}, {{"repeat_times", Integers{0}}}}), "[2, 0]");
+  EXPECT_EQ(Apply({"expand", {{"X", x}}, {{"expand_times", Integers{1, 1}}}}, "X"), "[2, 1] 0 1");
+  EXPECT_EQ(Apply({"expand_as", {{"X", x}, {"target_tensor", Ramp({4, 1})}}}), "[4, 1] 0 1 0 1");
+  EXPECT_EQ(Apply({"expand_as_v2", {{"X", x}, {"Y", Ramp({1, 2, 2})}}}), "[1, 2, 2] 0 0 1 1");
+  ExpectRefused({"expand_as_v2", {{"X", x}, {"Y", Ramp({4, 1})}}}, "cannot expand");
+  ExpectRefused({"tile", {{"X", x}}, {{"repeat_times", Integers{-1}}}}, "cannot repeat");
 }
 
 TEST(GlueOperators, SliceAsPythonDoes) {

@@ -43,6 +43,44 @@ TEST(FuseSkipLayerNorm, LeavesASumThatIsFetchedOrAlignedAtAnAxis) {
   EXPECT_EQ(net.Optimize({Norm(net, aligned, 1, 4)}), "elementwise_add layer_norm");
 }
 
+TEST(FuseSkipLayerNorm, TakesASumThatPaddle1SavesWithAxis0) {
+  Sketch net;
+  const auto sum =
+      net.Binary("elementwise_add", net.Input({3, 4}), net.Input({3, 4}), {{"axis", int64_t{0}}});
+  EXPECT_EQ(net.Optimize({Norm(net, sum, 1, 4)}), "add_layer_norm");
+}
+
+std::string LookUp(Sketch& net, const char* type, const Tensor& ids, int64_t padding = -1) {
+  Tensor table = net.Values({5, 6});
+  std::fill_n(table.data<float>(), 6, 0.0f);
+  return net.Op(type, {{"W", {net.Parameter(table)}}, {"Ids", {net.Input(ids)}}},
+                {{"padding_idx", padding}});
+}
+
+TEST(FuseLookupLayerNorm, TakesIdsThatBroadcast) {
+  Sketch net;
+  const char* const type = "lookup_table_v2";
+  const auto words = LookUp(net, type, TensorOf<int64_t>({2, 3}, {4, 0, 1, 2, 2, 3}), 0);
+  const auto positions = LookUp(net, type, TensorOf<int32_t>({3}, {0, 1, 2}));
+  const auto kinds = LookUp(net, type, TensorOf<int64_t>({2, 1}, {1, 0}));
+  const auto sum =
+      net.Binary("elementwise_add", net.Binary("elementwise_add", words, positions), kinds);
+  EXPECT_EQ(net.Optimize({Norm(net, sum, 2, 6)}), "lookup_layer_norm");
+  EXPECT_TRUE(net.Optimize({Norm(net, sum, 1, 18)}).ends_with("add_layer_norm"));
+  EXPECT_TRUE(net.Optimize({Norm(net, sum, 2, 6), words}).ends_with("add_layer_norm"));
+}
+
+TEST(FuseLookupLayerNorm, KeepsTheLodAndLeavesAPaddingRowThatIsNotZero) {
+  const Tensor ids = TensorOf<int64_t>({3, 1}, {4, 0, 1}).WithLod({{0, 1, 3}});
+  for (const int64_t padding : {0, 1}) {
+    Sketch net;
+    const auto words = LookUp(net, "lookup_table", ids, padding);
+    const auto sum = net.Binary("elementwise_add", words, LookUp(net, "lookup_table", ids));
+    EXPECT_EQ(net.Optimize({Norm(net, sum, 1, 6)}),
+              padding == 0 ? "lookup_layer_norm" : "lookup_table lookup_table add_layer_norm");
+  }
+}
+
 TEST(FuseFcSoftmax, TakesAnyAxisAndNumberOfRows) {
   for (const char* type : {"softmax", "log_softmax"}) {
     for (const int64_t axis : {-1, 1, 2}) {

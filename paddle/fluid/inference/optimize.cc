@@ -47,6 +47,7 @@ constexpr Pass kPasses[] = {
     {"fuse_fc", EachNode<passes::FuseFc>},
     {"fuse_fc_softmax", EachNode<passes::FuseFcSoftmax>},
     {"fuse_attention", EachNode<passes::FuseAttention>},
+    {"fuse_lookup_layer_norm", EachNode<passes::FuseLookupLayerNorm>},
     {"fuse_skip_layer_norm", EachNode<passes::FuseSkipLayerNorm>},
     {"fuse_gru_input", EachNode<passes::FuseGruInput>},
     {"fuse_bidirectional_gru", EachNode<passes::FuseBidirectionalGru>},

@@ -71,6 +71,7 @@ void FuseConvChain(Rewriter& rewriter, Node& node);
 void FuseFc(Rewriter& rewriter, Node& node);
 void FuseFcSoftmax(Rewriter& rewriter, Node& node);
 void FuseAttention(Rewriter& rewriter, Node& node);
+void FuseLookupLayerNorm(Rewriter& rewriter, Node& node);
 void FuseSkipLayerNorm(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);

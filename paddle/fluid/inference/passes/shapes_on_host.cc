@@ -34,7 +34,9 @@ constexpr std::string_view kAttributeSlots[] = {
 // The same for names that other operators may give to data, each after a part of the type's name.
 constexpr std::pair<std::string_view, std::string_view> kAmbiguousSlots[] = {
     {"clip", "Max"}, {"clip", "Min"}, {"expand", "Shape"}, {"gather", "Axis"}, {"_interp", "Scale"},
-    {"pad", "Paddings"}, {"reshape", "Shape"}, {"top_k", "K"}};
+    {"pad", "Paddings"}, {"reshape", "Shape"}, {"top_k", "K"}, {"range", "Start"},
+    {"range", "End"}, {"range", "Step"}, {"tile", "RepeatTimes"}, {"tile", "repeat_times_tensor"},
+    {"expand", "ExpandTimes"}, {"expand", "expand_times_tensor"}};
 // clang-format on
 
 bool StandsForAttribute(std::string_view type, std::string_view slot) {
