@@ -24,6 +24,19 @@ std::optional<DataType> ElementType(const proto::TensorType& type) {
   return TypeOfCode(type.element());
 }
 
+int CodeOf(DataType dtype) {
+  int code = 0;
+  while (TypeOfCode(code) != dtype) ++code;
+  return code;
+}
+
+proto::TensorType ToTensorType(DataType dtype, const Shape& shape) {
+  proto::TensorType type;
+  type.set_element(CodeOf(dtype));
+  for (const int64_t dim : shape) type.add_dims(dim);
+  return type;
+}
+
 Value DeclaredValue(const proto::Variable& variable) {
   Value value{.name = variable.name(), .kind = ValueKind::kOther};
   const proto::VariableType& type = variable.type();

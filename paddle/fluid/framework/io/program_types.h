@@ -11,6 +11,10 @@ namespace scull::io {
 // Nothing for a type that scull lacks, such as complex64.
 std::optional<DataType> ElementType(const proto::TensorType& type);
 
+// The reverse, which every DataType has.
+int CodeOf(DataType dtype);
+proto::TensorType ToTensorType(DataType dtype, const Shape& shape);
+
 // A variable's name, kind and declared type. What no Tensor can hold is of the kind kOther.
 Value DeclaredValue(const proto::Variable& variable);
 

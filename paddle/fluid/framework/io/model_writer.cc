@@ -1,0 +1,68 @@
+#include "paddle/fluid/framework/io/model_writer.h"
+
+#include "paddle/fluid/framework/io/atomic_save.h"
+#include "paddle/fluid/framework/io/model_files.h"
+#include "paddle/fluid/framework/io/model_reader.h"
+#include "paddle/fluid/framework/io/program_writer.h"
+#include "paddle/fluid/framework/io/tensor_writer.h"
+
+namespace scull {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What a save takes over from the model that is in its folder.
+struct Predecessor {
+  std::string stem = "model";
+  std::vector<std::string> files;
+};
+
+// Files in another layout are only given up once they have proved to be a model.
+Predecessor PredecessorIn(const fs::path& folder) {
+  try {
+    const fs::path program = io::FindProgram(folder / ".");
+    if (program.extension() == ".pdmodel") return {program.stem()};
+
+    std::vector<std::string> names;
+    for (const Value& value : ReadModel(program).values) {
+      if (value.constant.defined()) names.push_back(value.name);
+    }
+    if (const auto combined = io::FindCombinedWeights(program, names)) {
+      names = {combined->filename()};
+    }
+    std::erase_if(names, [](const std::string& name) { return name.find('/') != name.npos; });
+    names.push_back(program.filename());
+    return {io::IsPir(program) ? program.stem() : "model", std::move(names)};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+void WriteModel(const Graph& graph, const std::string& folder) {
+  WriteModel(graph, folder, [](const fs::path& /*staging*/) {});
+}
+
+void WriteModel(const Graph& graph, const std::string& folder,
+                FunctionRef<void(const fs::path&)> write_more) {
+  const io::SerializedProgram program = io::Serialize(graph);
+  Predecessor old = PredecessorIn(folder);
+  const std::string weights_name = old.stem + ".pdiparams";
+  old.files.push_back(weights_name);  // a model without parameters has no such file
+
+  const auto write = [&](const fs::path& staging) {
+    io::OutputFile file(staging / (old.stem + ".pdmodel"));
+    file.Write(program.bytes.data(), program.bytes.size());
+    file.Close();
+    if (!program.parameters.empty()) {
+      io::OutputFile weights(staging / weights_name);
+      for (const auto& [name, tensor] : program.parameters) io::WriteTensor(weights, tensor);
+      weights.Close();
+    }
+    write_more(staging);
+  };
+  io::SaveFolder(folder, write, old.files);
+}
+
+}  // namespace scull

@@ -1,0 +1,224 @@
+#include "paddle/fluid/framework/io/to_variables.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "paddle/fluid/platform/contains.h"
+
+namespace scull::io {
+namespace {
+
+using Ids = std::vector<ValueId>;
+using Nodes = std::vector<Node>;
+
+// Outputs that Paddle updates in place, and their inputs.
+constexpr std::pair<const char*, const char*> kRunningStatistics[] = {{"MeanOut", "Mean"},
+                                                                      {"VarianceOut", "Variance"}};
+
+Node Unary(const char* type, ValueId x, ValueId out) {
+  return {type, type, {{"X", {x}}}, {{"Out", {out}}}};
+}
+
+// X and Out list the variables around the body that it reads and writes. What it writes and does
+// not carry is its own.
+Node Loop(ValueId condition, const Ids& carried, Nodes body) {
+  std::set<ValueId> read;
+  std::set<ValueId> written;
+  for (const Node& node : body) {
+    for (const auto& slot : node.inputs) read.insert(slot.values.begin(), slot.values.end());
+    for (const auto& slot : node.outputs) written.insert(slot.values.begin(), slot.values.end());
+  }
+  const auto is_own = [&](ValueId id) { return id != condition && !Contains(carried, id); };
+  std::erase_if(read, [&](ValueId id) { return written.contains(id) && is_own(id); });
+  std::erase_if(written, is_own);
+  Node loop = {"while",
+               "while",
+               {{"X", {read.begin(), read.end()}}, {"Condition", {condition}}},
+               {{"Out", {written.begin(), written.end()}}}};
+  loop.attributes.Set("is_test", true);
+  loop.blocks.push_back({.nodes = std::move(body)});
+  return loop;
+}
+
+int64_t Count(const Slots& slots, ValueId value) {
+  int64_t count = 0;
+  for (const auto& slot : slots) count += std::count(slot.values.begin(), slot.values.end(), value);
+  return count;
+}
+
+// Whether the body's result `i` can be written straight over its argument `i`.
+bool CanOverwrite(const Block& body, size_t i) {
+  const ValueId argument = body.arguments[i];
+  const ValueId result = body.results[i];
+  if (Contains(body.results, argument) ||
+      std::count(body.results.begin(), body.results.end(), result) > 1) {
+    return false;
+  }
+  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
+    if (!node->blocks.empty() || Count(node->inputs, argument) > 0) return false;
+    if (Count(node->outputs, result) > 0) return true;
+  }
+  return false;
+}
+
+class Converter {
+ public:
+  explicit Converter(Graph& graph)
+      : graph_(graph), uses_(CountUses(graph)), variable_(graph.values.size()) {
+    std::iota(variable_.begin(), variable_.end(), 0);
+  }
+
+  void Convert() && {
+    graph_.main.nodes = ConvertNodes(graph_.main);
+    NameOutputs();
+  }
+
+ private:
+  Ids Variables(std::span<const ValueId> values) const {
+    Ids variables(values.begin(), values.end());
+    for (ValueId& id : variables) id = variable_[id];
+    return variables;
+  }
+
+  ValueId NewLike(ValueId value) {
+    const Value& like = graph_.values[value];
+    return graph_.Add({like.name, like.kind, like.layout, like.dtype, like.shape, like.lod_levels});
+  }
+
+  // As if all were copied at once.
+  void Copy(Ids from, const Ids& to, Nodes& nodes) {
+    for (size_t i = 0; i < from.size(); ++i) {
+      if (from[i] == to[i] || !Contains(to, from[i])) continue;
+      const ValueId spare = NewLike(from[i]);
+      nodes.push_back(Unary("assign", from[i], spare));
+      from[i] = spare;
+    }
+    for (size_t i = 0; i < from.size(); ++i) {
+      if (from[i] != to[i]) nodes.push_back(Unary("assign", from[i], to[i]));
+    }
+  }
+
+  Nodes ConvertNodes(const Block& block) {
+    Nodes nodes;
+    std::set<ValueId> computed;
+    defined_.insert(block.arguments.begin(), block.arguments.end());
+    for (const Node& node : block.nodes) {
+      if (node.blocks.empty()) {
+        nodes.push_back(ConvertPlain(node));
+      } else if (node.type == "while" && node.blocks.size() == 1) {
+        ConvertLoop(node, computed, nodes);
+      } else if (node.type == "if" || node.type == "else") {
+        ConvertBranch(node, nodes);
+      } else {
+        Fail(ErrorCode::kUnsupported, "the nested blocks of {} cannot be saved", node.source_type);
+      }
+      for (const auto& slot : node.outputs) {
+        defined_.insert(slot.values.begin(), slot.values.end());
+        computed.insert(slot.values.begin(), slot.values.end());
+      }
+    }
+    return nodes;
+  }
+
+  Node ConvertPlain(Node node) {
+    const std::span<const ValueId> arrays = node.inputs[kPreviousSlot];
+    auto previous = arrays.begin();
+    for (const auto& slot : node.outputs) {
+      for (const ValueId value : slot.values) {
+        if (graph_.values[value].kind != ValueKind::kTensorArray || previous == arrays.end())
+          continue;
+        variable_[value] = variable_[*previous++];
+      }
+    }
+    node.inputs.Set(kPreviousSlot, {});
+    for (const auto& [output, input] : kRunningStatistics) {
+      const ValueId before = node.inputs.Single(input);
+      const ValueId after = node.outputs.Single(output);
+      if (before != kNoValue && after != kNoValue) variable_[after] = variable_[before];
+    }
+    for (Slots* slots : {&node.inputs, &node.outputs}) {
+      for (auto& slot : *slots) slot.values = Variables(slot.values);
+    }
+    return node;
+  }
+
+  // Whether a loop may overwrite the variable of one of its initial values.
+  bool IsExpendable(ValueId initial, const Node& loop, const std::set<ValueId>& computed) const {
+    const Value& value = graph_.values[initial];
+    if (value.kind == ValueKind::kTensorArray) return true;
+    if (!defined_.contains(initial)) return !value.constant.defined();
+    const std::span<const ValueId> carried = loop.inputs[kCarriedSlot];
+    return computed.contains(initial) && !graph_.values[variable_[initial]].constant.defined() &&
+           uses_[initial] == Count(loop.inputs, initial) &&
+           std::count(carried.begin(), carried.end(), initial) == 1;
+  }
+
+  void ConvertLoop(const Node& node, const std::set<ValueId>& computed, Nodes& nodes) {
+    const Block& body = node.blocks[0];
+    const std::span<const ValueId> initial = node.inputs[kCarriedSlot];
+    const std::span<const ValueId> last = node.outputs[kCarriedSlot];
+    const auto condition =
+        std::find(initial.begin(), initial.end(), node.inputs.Single("Condition"));
+    SCULL_ENFORCE(condition != initial.end(), "the body of a while never writes its Condition");
+    for (size_t i = 0; i < initial.size(); ++i) {
+      if (IsExpendable(initial[i], node, computed)) variable_[last[i]] = variable_[initial[i]];
+      variable_[body.arguments[i]] = variable_[last[i]];
+      if (CanOverwrite(body, i)) variable_[body.results[i]] = variable_[last[i]];
+    }
+    const Ids carried = Variables(last);
+    Copy(Variables(initial), carried, nodes);
+    Nodes turn = ConvertNodes(body);
+    Copy(Variables(body.results), carried, turn);
+    nodes.push_back(Loop(carried[condition - initial.begin()], carried, std::move(turn)));
+  }
+
+  // A branch is a loop of at most one turn. Both branches write the same variables.
+  void ConvertBranch(const Node& node, Nodes& nodes) {
+    const ValueId condition = variable_[node.inputs.Single("Condition")];
+    const ValueId pending = NewLike(condition);
+    nodes.push_back(Unary(node.type == "if" ? "assign" : "logical_not", condition, pending));
+    const std::span<const ValueId> otherwise = node.inputs["Else"];
+    const std::span<const ValueId> out = node.outputs["Out"];
+    for (size_t i = 0; i < otherwise.size(); ++i) variable_[out[i]] = variable_[otherwise[i]];
+    Nodes turn = ConvertNodes(node.blocks[0]);
+    const Ids carried = Variables(out);
+    Copy(Variables(node.blocks[0].results), carried, turn);
+    turn.push_back(Unary("logical_not", pending, pending));
+    nodes.push_back(Loop(pending, carried, std::move(turn)));
+  }
+
+  // A file knows an output by the name of its variable, and a variable has only one.
+  void NameOutputs() {
+    Block& main = graph_.main;
+    std::map<std::string, ValueId> by_name;
+    for (const ValueId input : main.arguments) by_name.emplace(graph_.values[input].name, input);
+    std::set<ValueId> named(main.arguments.begin(), main.arguments.end());
+    const Ids results = Variables(main.results);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const std::string& name = graph_.output_names[i];
+      const Value& value = graph_.values[results[i]];
+      if (!by_name.contains(name)) {
+        const bool is_free = !value.constant.defined() || value.name == name;
+        const ValueId variable =
+            is_free && named.insert(results[i]).second ? results[i] : NewLike(results[i]);
+        graph_.values[variable].name = name;
+        by_name.emplace(name, variable);
+      }
+      main.results[i] = by_name.at(name);
+    }
+    Copy(results, main.results, main.nodes);
+  }
+
+  Graph& graph_;
+  const std::vector<int> uses_;
+  Ids variable_;  // by value
+  std::set<ValueId> defined_;
+};
+
+}  // namespace
+
+void ToVariables(Graph& graph) { Converter(graph).Convert(); }
+
+}  // namespace scull::io
