@@ -7,6 +7,7 @@
 #include "paddle/fluid/operators/math/detail/embedding.h"
 #include "paddle/fluid/operators/math/jit/attention_kernels.h"
 #include "paddle/fluid/operators/math/jit/layer_norm_kernels.h"
+#include "paddle/fluid/operators/math/jit/scaled_table_kernels.h"
 #include "paddle/fluid/operators/math/jit/vec_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -49,6 +50,21 @@ detail::AttentionSizes CheckAttention(ArgumentCheck& check, int64_t heads, const
   return sizes;
 }
 
+// out = the floats that `row` stands for, plus `sum` unless that is null.
+void AddScaledRow(const CpuContext& context, const float* sum, detail::ScaledRow row, int64_t width,
+                  float* out) {
+  const auto expand = jit::Get<jit::ScaledTableKernels>(context).expand;
+  if (sum == nullptr) return expand(&row, 0, {out, 1, width});
+  const auto add = jit::Get<jit::VecKernels<float>>(context).add;
+  constexpr int64_t kStrip = 1024;
+  alignas(64) float strip[kStrip];
+  for (int64_t column = 0; column < width; column += kStrip) {
+    const int64_t count = std::min(kStrip, width - column);
+    expand(&row, column, {strip, 1, count});
+    add(sum + column, strip, out + column, count);
+  }
+}
+
 }  // namespace
 
 template <typename Context>
@@ -56,7 +72,11 @@ void EmbEltwiseLayerNormFunctor<Context>::operator()(const Context& context,
                                                      std::span<const Tensor* const> ids,
                                                      std::span<const Tensor* const> tables,
                                                      const Tensor& scale, const Tensor& bias,
-                                                     Tensor* out) const {
+                                                     Tensor* out,
+                                                     std::span<const Tensor> table_scales) const {
+  SCULL_ENFORCE(table_scales.empty() || table_scales.size() == tables.size(),
+                "embedding_layer_norm: there must be scales for each table or none, got {} for {}",
+                table_scales.size(), tables.size());
   SCULL_ENFORCE(!ids.empty() && ids.size() == tables.size(),
                 "embedding_layer_norm: there must be one table for each ids, got {} and {}",
                 tables.size(), ids.size());
@@ -77,8 +97,16 @@ void EmbEltwiseLayerNormFunctor<Context>::operator()(const Context& context,
         .Dims(first.shape())
         .Must(has_unit ? first.columns() == 1 : first.rank() == rank,
               "be [B, L] or [B, L, 1], or with a LoD [T] or [T, 1]");
-    check.Input("table", tables[k]).Type(scale.dtype()).Dims({-1, width});
-    lookups[k] = {ids[k]->data<int64_t>(), tables[k]->raw_data(), tables[k]->dim(0)};
+    const Tensor* const scales =
+        !table_scales.empty() && table_scales[k].defined() ? &table_scales[k] : nullptr;
+    check.Input("table", tables[k])
+        .Type(scales != nullptr ? DataType::kInt8 : scale.dtype())
+        .Dims({-1, width})
+        .Must(scales == nullptr || scale.dtype() == DataType::kFloat32,
+              "go with float32 if it is int8");
+    check.Input("table_scales", scales).Type(DataType::kFloat32).Dims({tables[k]->dim(0)});
+    lookups[k] = {ids[k]->data<int64_t>(), tables[k]->raw_data(), tables[k]->dim(0),
+                  detail::DataOrNull<float>(scales)};
   }
   const Shape tokens = first.shape().Slice(0, first.rank() - (has_unit ? 1 : 0));
   check.Output("out", out, scale.dtype(), tokens.Append({width}), {.lod = first.lod()});
@@ -111,21 +139,28 @@ void detail::EmbedAndNormalize(const CpuContext& context, std::span<const Lookup
   VisitFloat(out->dtype(), [&]<typename T>() {
     const auto normalize = jit::Get<jit::LayerNormKernels<T>>(context).forward;
     const auto add = jit::Get<jit::VecKernels<T>>(context).add;
-    const auto embedding = [&](const Lookup& lookup, int64_t token) {
+    // Where the sum is once it has this term too: in `row`, or for the first perhaps in its table.
+    const auto plus = [&](const T* sum, const Lookup& lookup, int64_t token, T* row) -> const T* {
       const int64_t id = lookup.ids[token];
       SCULL_ENFORCE(id >= 0 && id < lookup.rows, kBadIdMessage, id, token, lookup.rows);
-      return static_cast<const T*>(lookup.table) + id * width;
+      if constexpr (std::is_same_v<T, float>) {
+        if (lookup.scales != nullptr) {
+          AddScaledRow(context, sum, lookup.Scaled(id, width), width, row);
+          return row;
+        }
+      }
+      const T* const term = static_cast<const T*>(lookup.table) + id * width;
+      if (sum == nullptr) return term;
+      add(sum, term, row, width);
+      return row;
     };
     const int64_t cost = (std::ssize(lookups) + 2) * width;
     context.ParallelFor(out->rows(), cost, [&](int64_t begin, int64_t end) {
       NormRows<T> sum{1, width, epsilon, nullptr, nullptr, scale.data<T>(), bias.data<T>()};
       for (int64_t token = begin; token < end; ++token) {
         T* const row = out->data<T>() + token * width;
-        sum.x = embedding(lookups[0], token);
-        for (const Lookup& lookup : lookups.subspan(1)) {
-          add(sum.x, embedding(lookup, token), row, width);
-          sum.x = row;
-        }
+        sum.x = nullptr;
+        for (const Lookup& lookup : lookups) sum.x = plus(sum.x, lookup, token, row);
         normalize(sum, 0, 1, row, nullptr, nullptr);
       }
     });

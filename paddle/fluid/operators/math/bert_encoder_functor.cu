@@ -1,6 +1,7 @@
 #include "paddle/fluid/operators/math/detail/attention_gpu.h"
 #include "paddle/fluid/operators/math/detail/embedding.h"
 #include "paddle/fluid/operators/math/detail/layer_norm_gpu.h"
+#include "paddle/fluid/operators/math/detail/scaled_table_gpu.h"
 
 namespace scull::math::detail {
 namespace {
@@ -24,6 +25,13 @@ struct EmbeddedRow {
       if (id < 0 || id >= term.rows) {
         lookups.faults.Report(id, token, term.rows);
         continue;
+      }
+      if constexpr (std::is_same_v<T, float>) {
+        if (term.scales != nullptr) {
+          Accumulate(sum, LoadScaled<gpu::kPackSize<T>>(term.Scaled(id, lookups.width), column,
+                                                        lookups.width - column));
+          continue;
+        }
       }
       const T* const row = static_cast<const T*>(term.table) + id * lookups.width;
       Accumulate(sum, LoadUpTo<gpu::kPackSize<T>>(row + column, lookups.width - column));

@@ -17,6 +17,8 @@ namespace scull::math {
 //   tables       [V_k, H]; as many as ids, and at least one
 //   scale, bias  H elements
 //   out          [B, L, H] or [T, H], with the first ids' LoD
+//   table_scales optional, one for each table: float32 [V_k] if it is int8 beside float32, which
+//                multiply its rows, and otherwise undefined
 //
 // An id outside its table is an error, which a GPU reports at the next wait.
 template <typename Context>
@@ -26,7 +28,7 @@ class EmbEltwiseLayerNormFunctor {
 
   void operator()(const Context& context, std::span<const Tensor* const> ids,
                   std::span<const Tensor* const> tables, const Tensor& scale, const Tensor& bias,
-                  Tensor* out) const;
+                  Tensor* out, std::span<const Tensor> table_scales = {}) const;
 
  private:
   double epsilon_;

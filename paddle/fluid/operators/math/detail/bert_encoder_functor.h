@@ -3,14 +3,20 @@
 
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/detail/optional_data.h"
+#include "paddle/fluid/operators/math/detail/scaled_table.h"
 
 namespace scull::math::detail {
 
 // One term of the sum of embeddings.
 struct Lookup {
+  constexpr ScaledRow Scaled(int64_t id, int64_t width) const {
+    return {static_cast<const int8_t*>(table) + id * width, scales[id]};
+  }
+
   const int64_t* ids;
   const void* table;
   int64_t rows;
+  const float* scales;  // null unless the table is int8
 };
 
 // `lookups` is on the host.
