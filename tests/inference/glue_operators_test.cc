@@ -205,10 +205,6 @@ TEST(GlueOperators, TransposeAVectorOnlyInTheFirstMatmul) {
   EXPECT_EQ(Apply({"matmul_v2", inputs, {{"trans_x", true}, {"trans_y", true}}}), "[] 1");
 }
 
-TEST(GlueOperators, RefuseDropoutInTraining) {
-  ExpectRefused({"dropout", {{"X", Ramp({2})}}}, "is_test is not set");
-}
-
 TEST(GlueOperators, SteerALoop) {
   ModelWriter writer;
   writer.Input("step", DataType::kInt64, {1});

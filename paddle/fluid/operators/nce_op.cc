@@ -2,6 +2,7 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/layer_gradient_slots.h"
 #include "paddle/fluid/operators/math/nce.h"
+#include "paddle/fluid/operators/random_source.h"
 
 namespace scull::operators {
 namespace {
@@ -70,12 +71,12 @@ class NceOp {
         samples_(op.OptionalOut("SampleLabels")),
         negatives_(op.attributes().Get<int64_t>("num_neg_samples", 10)),
         fixed_negatives_(op.attributes().Get("custom_neg_classes", std::vector<int64_t>())),
-        generator_(op.attributes().Get<int64_t>("seed", 0)) {}
+        random_(op) {}
 
   void Run(const Context& context, const Frame& frame) const {
     const math::NceFunctor<Context> nce({negatives_, fixed_negatives_});
-    nce(context, slots_.sampler(context, frame), generator_, slots_.inputs(frame), frame[cost_],
-        frame[sigmoids_], frame[samples_]);
+    nce(context, slots_.sampler(context, frame), random_.In(frame), slots_.inputs(frame),
+        frame[cost_], frame[sigmoids_], frame[samples_]);
   }
 
  private:
@@ -85,7 +86,7 @@ class NceOp {
   OptionalOutput samples_;
   int64_t negatives_;
   std::vector<int64_t> fixed_negatives_;
-  mutable Generator generator_;  // each run draws anew
+  RandomSource random_;
 };
 
 template <typename Context>

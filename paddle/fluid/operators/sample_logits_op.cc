@@ -1,6 +1,7 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/sample_logits.h"
 #include "paddle/fluid/operators/math/sample_prob.h"
+#include "paddle/fluid/operators/random_source.h"
 
 namespace scull::operators {
 namespace {
@@ -20,7 +21,7 @@ class SampleLogitsOp {
         count_(op.attributes().Get<int64_t>("num_samples")),
         customized_(op.attributes().Get("use_customized_samples", false)),
         remove_hits_(op.attributes().Get("remove_accidental_hits", true)),
-        generator_(op.attributes().Get<int64_t>("seed", 0)) {
+        random_(op) {
     SCULL_ENFORCE(
         !customized_ || (given_samples_.id != kNoValue && given_probabilities_.id != kNoValue),
         "use_customized_samples needs CustomizedSamples and CustomizedProbabilities");
@@ -45,7 +46,7 @@ class SampleLogitsOp {
                     labels.dim(1), count_, *samples);
     } else {
       const math::SampleWithProbFunctor<Context> draw({count_, logits.dtype()});
-      draw(context, math::LogUniformSampler(logits.dim(1)), generator_, labels, samples,
+      draw(context, math::LogUniformSampler(logits.dim(1)), random_.In(frame), labels, samples,
            probabilities);
     }
     const math::SampleLogitsFunctor<Context> gather({labels.dim(1), remove_hits_});
@@ -66,7 +67,7 @@ class SampleLogitsOp {
   int64_t count_;
   bool customized_;
   bool remove_hits_;
-  mutable Generator generator_;  // each run draws anew
+  RandomSource random_;
 };
 
 template <typename Context>

@@ -11,23 +11,25 @@ struct alignas(16) ChannelMap {
   Real center;
   Real gain;
   Real shift;
+  Real slope;  // of a SecondOperand
 };
 
 template <typename T, typename Real = gpu::Accumulator<T>>
 __global__ void MakeMaps(int64_t channels, Real epsilon, const T* mean, const T* variance,
-                         const T* scale, const T* bias, ChannelMap<Real>* maps) {
+                         const T* scale, const T* bias, const T* slopes, ChannelMap<Real>* maps) {
   for (const int64_t c : gpu::GridStride(channels)) {
-    const Real deviation = gpu::Sqrt(gpu::Widen(variance[c]) + epsilon);
+    const Real deviation = variance != nullptr ? gpu::Sqrt(gpu::Widen(variance[c]) + epsilon) : 1;
     maps[c] = {mean != nullptr ? gpu::Widen(mean[c]) : 0,
                (scale != nullptr ? gpu::Widen(scale[c]) : 1) / deviation,
-               bias != nullptr ? gpu::Widen(bias[c]) : 0};
+               bias != nullptr ? gpu::Widen(bias[c]) : 0,
+               slopes != nullptr ? gpu::Widen(slopes[c]) : 0};
   }
 }
 
 // A thread divides once for each pack, and counts on from there.
 template <typename T, typename Real = gpu::Accumulator<T>>
 __global__ void ApplyMaps(ChannelLayout layout, const ChannelMap<Real>* maps, const T* x,
-                          const T* weights, T* y) {
+                          const T* weights, bool adds, T* y) {
   constexpr int N = gpu::kPackSize<T>;
   const int64_t count = layout.outer * layout.channels * layout.inner;
   for (const int64_t pack : gpu::GridStride(CeilDiv(count, N))) {
@@ -46,8 +48,10 @@ __global__ void ApplyMaps(ChannelLayout layout, const ChannelMap<Real>* maps, co
         if (++c == layout.channels) c = 0;
         map = maps[c];
       }
-      const Real value = (gpu::Widen(values[i]) - map.center) * map.gain + map.shift;
-      values[i] = gpu::Narrow<T>(weights != nullptr ? value * gpu::Widen(factors[i]) : value);
+      Real value = (gpu::Widen(values[i]) - map.center) * map.gain + map.shift;
+      const Real weight = gpu::Widen(factors[i]);
+      if (weights != nullptr) value = adds ? value + weight * map.slope : value * weight;
+      values[i] = gpu::Narrow<T>(value);
     }
     StoreUpTo(y + first, count - first, values);
   }
@@ -56,17 +60,18 @@ __global__ void ApplyMaps(ChannelLayout layout, const ChannelMap<Real>* maps, co
 }  // namespace
 
 void Standardize(const GpuContext& context, ChannelLayout layout, double epsilon, const Tensor& x,
-                 const BatchNormParameters& parameters, const Tensor* weights, Tensor* y) {
+                 const BatchNormParameters& parameters, SecondOperand second, Tensor* y) {
   VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
     using Real = gpu::Accumulator<T>;
     Scratch scratch(context);
     auto* const maps = scratch.Take<ChannelMap<Real>>(layout.channels);
     gpu::LaunchElementwise(context, MakeMaps<T, Real>, layout.channels, layout.channels,
                            static_cast<Real>(epsilon), DataOrNull<T>(parameters.mean),
-                           parameters.variance->data<T>(), DataOrNull<T>(parameters.scale),
-                           DataOrNull<T>(parameters.bias), maps);
+                           DataOrNull<T>(parameters.variance), DataOrNull<T>(parameters.scale),
+                           DataOrNull<T>(parameters.bias), DataOrNull<T>(second.slopes), maps);
     gpu::LaunchElementwise(context, ApplyMaps<T, Real>, CeilDiv(x.numel(), gpu::kPackSize<T>),
-                           layout, maps, x.data<T>(), DataOrNull<T>(weights), y->data<T>());
+                           layout, maps, x.data<T>(), DataOrNull<T>(second.values),
+                           second.slopes != nullptr, y->data<T>());
   });
 }
 

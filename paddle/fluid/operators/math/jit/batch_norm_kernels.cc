@@ -13,16 +13,22 @@ namespace {
 template <typename T>
 HWY_FLATTEN void Apply(ChannelMaps<T> maps, int64_t begin, int64_t end, const T* x,
                        const T* weights, T* y) {
-  const auto map = [=](int64_t i, auto lanes, Vec<T> center, Vec<T> gain, Vec<T> shift) HWY_ATTR {
-    const Vec<T> value = hn::MulAdd(hn::Sub(lanes.Load(x + i), center), gain, shift);
-    lanes.Store(weights != nullptr ? hn::Mul(value, lanes.Load(weights + i)) : value, y + i);
+  const auto map = [=](int64_t i, auto lanes, Vec<T> center, Vec<T> gain, Vec<T> shift,
+                       Vec<T> slope) HWY_ATTR {
+    Vec<T> value = hn::MulAdd(hn::Sub(lanes.Load(x + i), center), gain, shift);
+    if (weights != nullptr) {
+      const Vec<T> weight = lanes.Load(weights + i);
+      value = maps.slope != nullptr ? hn::MulAdd(weight, slope, value) : hn::Mul(value, weight);
+    }
+    lanes.Store(value, y + i);
   };
   int64_t c = begin / maps.inner % maps.count;
   if (maps.inner == 1) {
     for (; begin < end; begin += maps.count - c, c = 0) {
       ForEachVector<T>(std::min(maps.count - c, end - begin), [&](int64_t i, auto lanes) HWY_ATTR {
         map(begin + i, lanes, lanes.Load(maps.center + c + i), lanes.Load(maps.gain + c + i),
-            lanes.Load(maps.shift + c + i));
+            lanes.Load(maps.shift + c + i),
+            maps.slope != nullptr ? lanes.Load(maps.slope + c + i) : Splat<T>(0));
       });
     }
     return;
@@ -31,8 +37,9 @@ HWY_FLATTEN void Apply(ChannelMaps<T> maps, int64_t begin, int64_t end, const T*
     const Vec<T> center = Splat<T>(maps.center[c]);
     const Vec<T> gain = Splat<T>(maps.gain[c]);
     const Vec<T> shift = Splat<T>(maps.shift[c]);
+    const Vec<T> slope = Splat<T>(maps.slope != nullptr ? maps.slope[c] : 0);
     ForEachVector<T>(std::min(rest, end - begin), [&](int64_t i, auto lanes) HWY_ATTR {
-      map(begin + i, lanes, center, gain, shift);
+      map(begin + i, lanes, center, gain, shift, slope);
     });
     begin += rest;
     if (++c == maps.count) c = 0;

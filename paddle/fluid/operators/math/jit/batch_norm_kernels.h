@@ -13,13 +13,15 @@ struct ChannelMaps {
   const T* center;
   const T* gain;
   const T* shift;
+  const T* slope;  // may be null
   int64_t count;
   int64_t inner;
 };
 
 template <typename T>
 struct BatchNormKernels {
-  // y = map(x) weights for the elements in [begin, end). `weights` may be null.
+  // For the elements in [begin, end): y = map(x) weights, or with slopes map(x) + slope[c] weights.
+  // `weights` may be null.
   void (*apply)(ChannelMaps<T> maps, int64_t begin, int64_t end, const T* x, const T* weights,
                 T* y);
 

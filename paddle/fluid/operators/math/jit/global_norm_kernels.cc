@@ -1,10 +1,8 @@
 #include "paddle/fluid/operators/math/jit/global_norm_kernels.h"
 
-#include <type_traits>
-
 #define SCULL_SIMD_FILE "paddle/fluid/operators/math/jit/global_norm_kernels.cc"
 #include "paddle/fluid/operators/math/jit/targets.h"
-#include "paddle/fluid/operators/math/jit/vector-inl.h"
+#include "paddle/fluid/operators/math/jit/widen-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
@@ -12,13 +10,8 @@ namespace {
 
 template <typename T>
 HWY_INLINE Vec<double> AddSquares(const T* x, Vec<double> sums) {
-  const auto values = hn::LoadU(hn::Rebind<T, Tag<double>>(), x);
-  if constexpr (std::is_same_v<T, double>) {
-    return hn::MulAdd(values, values, sums);
-  } else {
-    const Vec<double> wide = hn::PromoteTo(Tag<double>(), values);
-    return hn::MulAdd(wide, wide, sums);
-  }
+  const Vec<double> values = LoadWide(x);
+  return hn::MulAdd(values, values, sums);
 }
 
 template <typename T>
@@ -32,7 +25,7 @@ double SumOfSquares(const T* x, int64_t count) {
     c = AddSquares(x + i + 2 * lanes, c);
     d = AddSquares(x + i + 3 * lanes, d);
   }
-  double sum = hn::GetLane(hn::SumOfLanes(Tag<double>(), hn::Add(hn::Add(a, b), hn::Add(c, d))));
+  double sum = TotalOfLanes(hn::Add(hn::Add(a, b), hn::Add(c, d)));
   for (; i < count; ++i) sum += static_cast<double>(x[i]) * x[i];
   return sum;
 }
