@@ -17,6 +17,7 @@ struct PirOperand {
   };
 
   constexpr PirOperand() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): most entries of the table are just a name
   constexpr PirOperand(const char* tensors) : role(kTensors), slot(tensors) {}
   constexpr PirOperand(Role its_role, const char* if_literal, const char* if_computed)
       : role(its_role), attribute(if_literal), slot(if_computed) {}

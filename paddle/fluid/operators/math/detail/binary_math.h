@@ -126,8 +126,10 @@ SCULL_HOST_DEVICE inline T Evaluate([[maybe_unused]] T x, T y) {
     result = Remainder(x, y);
     if (RoundedUp(result, y)) result += y;
   }
+  // NOLINTBEGIN(misc-redundant-expression): tests for NaN
   if constexpr (kOp == BinaryOp::kMax) result = x >= y || x != x ? x : y;
   if constexpr (kOp == BinaryOp::kMin) result = x <= y || x != x ? x : y;
+  // NOLINTEND(misc-redundant-expression)
   if constexpr (kOp == BinaryOp::kPow) result = Power(x, y);
   if constexpr (kOp == BinaryOp::kLeakyRelu) result = x > 0 ? x : x * y;
   if constexpr (kOp == BinaryOp::kPowByBase) result = PowerByBase(x, y);

@@ -33,6 +33,7 @@ SCULL_HOST_DEVICE inline To Convert(From from) {
     constexpr To kHighest = std::numeric_limits<To>::max();
     if (value >= static_cast<Wide>(kHighest)) return kHighest;
     if (value > static_cast<Wide>(kLowest)) return static_cast<To>(value);
+    // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN
     return value == value ? kLowest : To{0};
   } else {  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
     return gpu::Narrow<To>(static_cast<gpu::Accumulator<To>>(value));

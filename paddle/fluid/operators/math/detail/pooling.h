@@ -94,6 +94,7 @@ inline constexpr float kMaximumOfNothing = -FLT_MAX;
 // Whether `value` replaces a maximum that came before it.
 template <typename T>
 constexpr bool BeatsMaximum(T value, T maximum) {
+  // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN
   return !(value <= maximum) & (maximum == maximum);
 }
 

@@ -34,6 +34,7 @@ void LocateInRow(Matrix<const T> x, int64_t start, const Interval* windows, Matr
     int32_t found = *index[o];
     for (int64_t at = start + windows[o].end - 1; at >= start + windows[o].begin; --at) {
       const T value = *x[at];
+      // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN
       const bool matches = maximum == maximum ? value >= maximum : value != value;
       // A mask, because a branch here would mispredict.
       found += (static_cast<int32_t>(at) - found) & -static_cast<int32_t>(matches);

@@ -25,6 +25,7 @@ constexpr T IdentityOf(BinaryOp op) {
 // Whether `x` is strictly more extreme than `best`. A NaN is more so than any number.
 template <typename T>
 SCULL_HOST_DEVICE inline bool Beats(BinaryOp op, T x, T best) {
+  // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN
   return best == best && !(op == BinaryOp::kMax ? x <= best : x >= best);
 }
 

@@ -72,6 +72,7 @@ SCULL_HOST_DEVICE inline T SlopeAt([[maybe_unused]] const UnaryParameters<T>& p,
   if constexpr (kOp == UnaryOp::kLeakyRelu) slope = x < 0 ? p.a : p.b;
   if constexpr (kOp == UnaryOp::kHardSigmoid) {
     const T line = p.a * x + p.b;
+    // NOLINTNEXTLINE(misc-redundant-expression): it takes `line` for an integer
     if (line > 0 && line < 1) slope = p.a;
   }
   if constexpr (kOp == UnaryOp::kHardSwish) {

@@ -162,8 +162,11 @@ void Multiply(const PixelProduct& product) {
     const Block block = {product, product.weights + channel * depth, channel,
                          static_cast<size_t>(whole ? lanes : (left - 1) % lanes + 1)};
     const int64_t panels = CeilDiv(width * product.group, lanes);
-    product.group == 1 ? MultiplyBlock<1>(block, panels)
-                       : MultiplyBlock<kPairs ? 2 : 1>(block, panels);
+    if (product.group == 1) {
+      MultiplyBlock<1>(block, panels);
+    } else {
+      MultiplyBlock<kPairs ? 2 : 1>(block, panels);
+    }
   }
 }
 
