@@ -137,5 +137,33 @@ TEST_F(NpzTest, WritesWholeOrNotAtAll) {
               ThrowsMessage<Error>(HasSubstr("not a regular file")));
 }
 
+TEST_F(NpzTest, WidensUnsignedIntegersAndCleansBooleans) {
+  EXPECT_THAT(ReadOne(Npy(">u2", "(1L,)", "\xff\xfe")).values<int64_t>(), ElementsAre(0xfffe));
+  EXPECT_EQ(*ReadOne(Npy("|b1", "()", "\7")).raw_data(), std::byte{1});
+  Zip({{"x.npy", Npy("<u8", "()", std::string(8, '\xff'))}});
+  ExpectRefusal("does not fit in int64");
+}
+
+TEST_F(NpzTest, DoesNotTrustTheSizeOfAMember) {
+  const std::string npy = Npy("|u1", "(200000,)", std::string(200'000, 'a'));
+  EXPECT_EQ(ReadOne(npy, ZIP_CM_DEFLATE).numel(), 200'000);
+  EXPECT_THAT([&] { cli::ReadNpz(path_, false, {.tensor_bytes = 100'000}); },
+              ThrowsMessage<Error>(HasSubstr("tensor_bytes of 100000")));
+
+  // Both headers claim 4 GB, and a few bytes follow.
+  const std::string header = Npy("|u1", "(4000000000,)", "");
+  Zip({{"x.npy", header + std::string(100, 'a')}}, ZIP_CM_DEFLATE);
+  std::string bytes = ReadFile(path_);
+  const auto claim = static_cast<uint32_t>(header.size() + 4'000'000'000);
+  bytes.replace(bytes.rfind("PK\1\2") + 24, 4, reinterpret_cast<const char*>(&claim), 4);
+  WriteFile(path_, bytes);
+  ExpectRefusal("x: ");
+}
+
+TEST_F(NpzTest, NamesAFileForWhatItIs) {
+  WriteFile(path_, "version https://git-lfs.github.com/spec/v1\n");
+  ExpectRefusal("Git LFS");
+}
+
 }  // namespace
 }  // namespace scull::test

@@ -1,15 +1,19 @@
 #include "tools/cli/dot.h"
 
+#include "paddle/fluid/platform/printable.h"
+
 namespace scull::cli {
 namespace {
 
-std::string Quoted(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
-    quoted += c == '\n' ? 'n' : c;
+// One line of a label. Graphviz would take a backslash or an ampersand for the start of an escape.
+std::string Escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : Printable(text)) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+    if (c == '&') escaped += "amp;";
   }
-  return quoted + '"';
+  return escaped;
 }
 
 // Operators are boxes, which also list their parameters. Inputs and outputs are ovals.
@@ -21,7 +25,7 @@ class DotWriter {
   std::string Write() && {
     AddBlock(graph_.main);
     for (size_t i = 0; i < graph_.output_names.size(); ++i) {
-      AddEdge(graph_.main.results[i], AddVertex(graph_.output_names[i], "shape=oval"));
+      AddEdge(graph_.main.results[i], AddOval(graph_.output_names[i]));
     }
     return fmt::format("digraph model {{\n{}{}}}\n", text_, edges_);
   }
@@ -30,21 +34,23 @@ class DotWriter {
   static constexpr int kNoVertex = -1;
 
   int AddVertex(std::string_view label, std::string_view style) {
-    text_ += fmt::format("  v{} [label={}, {}];\n", vertices_, Quoted(label), style);
+    text_ += fmt::format("  v{} [label=\"{}\", {}];\n", vertices_, label, style);
     return vertices_++;
   }
+
+  int AddOval(std::string_view name) { return AddVertex(Escaped(name), "shape=oval"); }
 
   void AddEdge(ValueId value, int to) {
     if (sources_[value] != kNoVertex) edges_ += fmt::format("  v{} -> v{};\n", sources_[value], to);
   }
 
   std::string Label(const Node& node) const {
-    std::string label = node.type;
-    if (node.source_type != node.type) label += fmt::format(" ({})", node.source_type);
+    std::string label = Escaped(node.type);
+    if (node.source_type != node.type) label += fmt::format(" ({})", Escaped(node.source_type));
     for (const auto& slot : node.inputs) {
       for (const ValueId value : slot.values) {
         const Tensor& constant = graph_.values[value].constant;
-        if (constant.defined()) label += fmt::format("\n{}: {}", slot.name, constant);
+        if (constant.defined()) label += fmt::format("\\n{}: {}", Escaped(slot.name), constant);
       }
     }
     return label;
@@ -52,7 +58,7 @@ class DotWriter {
 
   void AddBlock(const Block& block) {
     for (const ValueId argument : block.arguments) {
-      sources_[argument] = AddVertex(graph_.values[argument].name, "shape=oval");
+      sources_[argument] = AddOval(graph_.values[argument].name);
     }
     for (const Node& node : block.nodes) AddNode(node);
   }

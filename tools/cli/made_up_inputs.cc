@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 namespace scull::cli {
 namespace {
 
@@ -39,7 +41,8 @@ void Fill(Tensor& tensor, std::minstd_rand& random) {
 
 }  // namespace
 
-TensorMap MakeUpInputs(std::span<const TensorInfo> declared) {
+TensorMap MakeUpInputs(std::span<const TensorInfo> declared, const Limits& limits) {
+  const AllocationLimit limit(limits.tensor_bytes);
   std::minstd_rand random;
   TensorMap inputs;
   for (const TensorInfo& input : declared) {

@@ -10,12 +10,20 @@
 namespace scull::cli {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
-
 constexpr std::pair<std::string_view, DataType> kTypeCodes[] = {
-    {"b1", DataType::kBool},    {"i1", DataType::kInt8},    {"u1", DataType::kUint8},
-    {"i2", DataType::kInt16},   {"i4", DataType::kInt32},   {"i8", DataType::kInt64},
-    {"f2", DataType::kFloat16}, {"f4", DataType::kFloat32}, {"f8", DataType::kFloat64}};
+    {"b1", DataType::kBool},
+    {"i1", DataType::kInt8},
+    {"u1", DataType::kUint8},
+    {"i2", DataType::kInt16},
+    {"i4", DataType::kInt32},
+    {"i8", DataType::kInt64},
+    {"f2", DataType::kFloat16},
+    {"f4", DataType::kFloat32},
+    {"f8", DataType::kFloat64},
+    // These are read as the signed type of their size, and then widened.
+    {"u2", DataType::kInt16},
+    {"u4", DataType::kInt32},
+    {"u8", DataType::kInt64}};
 
 // The text after a key of {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }.
 std::string_view After(std::string_view header, std::string_view key) {
@@ -31,7 +39,7 @@ DataType ParseType(std::string_view code) {
     if (!code.empty() && code.substr(1) == known) return dtype;
   }
   Fail(ErrorCode::kUnsupported,
-       "NumPy's type '{}' is not supported; use bool, uint8, a signed integer or a float", code);
+       "NumPy's type '{}' is not supported; use bool, an integer or a float", code);
 }
 
 Shape ParseShape(std::string_view text) {
@@ -42,7 +50,7 @@ Shape ParseShape(std::string_view text) {
   for (const char* next = text.data() + 1; next != end;) {
     const auto [rest, error] = std::from_chars(next, end, dims.emplace_back());
     SCULL_ENFORCE(error == std::errc() && dims.back() >= 0, "its shape is damaged");
-    next = std::find_if(rest, end, [](char c) { return c != ',' && c != ' '; });
+    next = std::find_if(rest, end, [](char c) { return c != ',' && c != ' ' && c != 'L'; });
   }
   return Shape(dims);
 }
@@ -60,6 +68,18 @@ void SwapBytes(Tensor& tensor) {
   for (int64_t first = 0; first < tensor.bytes(); first += size) {
     std::reverse(tensor.raw_data() + first, tensor.raw_data() + first + size);
   }
+}
+
+Tensor FromUnsigned(const Tensor& source) {
+  Tensor result(DataType::kInt64, source.shape());
+  VisitType<int16_t, int32_t, int64_t>(source.dtype(), [&]<typename T>() {
+    std::ranges::transform(source.values<T>(), result.data<int64_t>(), [](T bits) {
+      const uint64_t value = static_cast<std::make_unsigned_t<T>>(bits);
+      SCULL_ENFORCE(value <= INT64_MAX, "it holds {}, which does not fit in int64", value);
+      return static_cast<int64_t>(value);
+    });
+  });
+  return result;
 }
 
 // The elements of `source` lie with the first index changing fastest.
@@ -82,14 +102,13 @@ Tensor FromFortranOrder(const Tensor& source) {
 
 Tensor ReadNpy(uint64_t size, FunctionRef<void(void*, uint64_t)> read) {
   const auto take = [&](uint64_t bytes) {
-    constexpr uint64_t kLongestHeader = 1 << 16;
-    SCULL_ENFORCE(bytes <= std::min(size, kLongestHeader), "it is not a NumPy array");
+    SCULL_ENFORCE(bytes <= std::min(size, kLongestNpyHeader), "it is not a NumPy array");
     std::string text(bytes, '\0');
     read(text.data(), bytes);
     size -= bytes;
     return text;
   };
-  SCULL_ENFORCE(take(kMagic.size()) == kMagic, "it is not a NumPy array");
+  SCULL_ENFORCE(take(kNpyMagic.size()) == kNpyMagic, "it is not a NumPy array");
   const char major_version = take(2)[0];
   const std::string length_bytes = take(major_version == 1 ? 2 : 4);
   uint32_t length = 0;
@@ -106,6 +125,12 @@ Tensor ReadNpy(uint64_t size, FunctionRef<void(void*, uint64_t)> read) {
   Tensor tensor(dtype, shape);
   read(tensor.raw_data(), tensor.bytes());
   if (code.starts_with('>')) SwapBytes(tensor);
+  if (code[1] == 'u' && dtype != DataType::kUint8) tensor = FromUnsigned(tensor);
+  if (dtype == DataType::kBool) {  // NumPy takes any byte but 0 for true
+    std::replace_if(
+        tensor.raw_data(), tensor.raw_data() + tensor.bytes(),
+        [](std::byte byte) { return byte != std::byte{0}; }, std::byte{1});
+  }
   return After(header, "fortran_order").starts_with("True") ? FromFortranOrder(tensor) : tensor;
 }
 
@@ -119,10 +144,10 @@ std::string NpyHeader(const Tensor& tensor) {
       fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", type->first, dims);
 
   // The magic, version 1.0 and the header's length come first; the elements are aligned.
-  constexpr int64_t kPreamble = kMagic.size() + 4;
+  constexpr int64_t kPreamble = kNpyMagic.size() + 4;
   const int64_t length = RoundUp(kPreamble + std::ssize(header) + 1, 64) - kPreamble;
   header.resize(length - 1, ' ');
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length & 0xff) +
+  return std::string(kNpyMagic) + '\1' + '\0' + static_cast<char>(length & 0xff) +
          static_cast<char>(length >> 8) + header + '\n';
 }
 

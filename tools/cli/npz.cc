@@ -2,9 +2,14 @@
 
 #include <zip.h>
 
+#include <algorithm>
 #include <deque>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 
+#include "paddle/fluid/framework/io/foreign_files.h"
+#include "paddle/fluid/platform/allocation_limit.h"
 #include "tools/cli/npy.h"
 #include "tools/cli/output_file.h"
 
@@ -31,40 +36,93 @@ Archive Open(const std::string& path, int flags) {
   Fail(ErrorCode::kFileSystem, "{}", reason);
 }
 
-Tensor ReadArray(zip_t* archive, const zip_stat_t& entry) {
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-      zip_fopen_index(archive, entry.index, 0), zip_fclose);
-  SCULL_ENFORCE(file, "{}", zip_strerror(archive));
-  const auto read_some = [&](void* destination, uint64_t bytes) -> uint64_t {
-    const int64_t count = zip_fread(file.get(), destination, bytes);
-    SCULL_ENFORCE(count >= 0, "{}", zip_file_strerror(file.get()));
+// One file of an archive, read from front to back.
+class Member {
+ public:
+  Member(zip_t* archive, uint64_t index) : file_(zip_fopen_index(archive, index, 0), zip_fclose) {
+    SCULL_ENFORCE(file_, "{}", zip_strerror(archive));
+  }
+
+  void Read(void* destination, uint64_t bytes) {
+    SCULL_ENFORCE(ReadSome(destination, bytes) == bytes, "it is cut short");
+  }
+  void Skip(uint64_t bytes) {
+    std::vector<char> buffer(size_t{64} << 10);
+    for (uint64_t done = 0; done < bytes; done += buffer.size()) {
+      Read(buffer.data(), std::min<uint64_t>(buffer.size(), bytes - done));
+    }
+  }
+  // Only a read that reaches the end verifies the checksum.
+  void ExpectEnd() {
+    char extra = 0;
+    SCULL_ENFORCE(ReadSome(&extra, 1) == 0, "it is longer than the archive says");
+  }
+
+ private:
+  uint64_t ReadSome(void* destination, uint64_t bytes) {
+    const int64_t count = zip_fread(file_.get(), destination, bytes);
+    SCULL_ENFORCE(count >= 0, "{}", zip_file_strerror(file_.get()));
     return count;
-  };
-  Tensor tensor = ReadNpy(entry.size, [&](void* destination, uint64_t bytes) {
-    SCULL_ENFORCE(read_some(destination, bytes) == bytes, "it is cut short");
-  });
-  char extra = 0;  // only a read that reaches the end verifies the checksum
-  SCULL_ENFORCE(read_some(&extra, 1) == 0, "it is longer than the archive says");
+  }
+
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_;
+};
+
+// The size of a member is only a claim. One that far exceeds its packed bytes is tested, by
+// unpacking them, before memory is set aside.
+Tensor ReadArray(zip_t* archive, const zip_stat_t& entry) {
+  constexpr uint64_t kPlausibleRatio = 16;
+  if (entry.size / kPlausibleRatio > entry.comp_size) {
+    AllocationLimit::Check(entry.size - std::min(entry.size, kLongestNpyHeader));
+    Member(archive, entry.index).Skip(entry.size);
+  }
+  Member member(archive, entry.index);
+  Tensor tensor = ReadNpy(entry.size, [&](void* to, uint64_t bytes) { member.Read(to, bytes); });
+  member.ExpectEnd();
   return tensor;
 }
 
-TensorMap ReadArrays(const std::string& path, bool gradients) {
+TensorMap ReadArchive(const std::string& path, uint64_t bytes, bool gradients) {
   const Archive archive = Open(path, ZIP_RDONLY);
   TensorMap arrays;
   for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
     zip_stat_t entry;
     SCULL_ENFORCE(zip_stat_index(archive.get(), index, 0, &entry) == 0, "{}",
                   zip_strerror(archive.get()));
+    SCULL_ENFORCE(entry.comp_size <= bytes, "its members claim more bytes than it has");
+    bytes -= entry.comp_size;
     std::string_view key = entry.name;
     if (key.ends_with(kArraySuffix)) key.remove_suffix(kArraySuffix.size());
     if (!gradients && key.ends_with(kGradientSuffix)) continue;
     try {
+      SCULL_ENFORCE(!arrays.contains(key), "two arrays have this name");
       arrays.emplace(key, ReadArray(archive.get(), entry));
     } catch (const Error& error) {
       Fail(error.code(), "{}: {}", key, error.what());
     }
   }
   return arrays;
+}
+
+Tensor ReadLoneArray(const std::string& path, uint64_t size) {
+  std::ifstream file(path, std::ios::binary);
+  return ReadNpy(size, [&](void* to, uint64_t bytes) {
+    SCULL_ENFORCE(file.read(static_cast<char*>(to), static_cast<std::streamsize>(bytes)),
+                  "it is cut short");
+  });
+}
+
+TensorMap ReadArrays(const std::string& path, bool gradients) {
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(path, error);
+  if (error) Fail(ErrorCode::kFileSystem, "{}", error.message());
+  const std::string start = io::FirstBytes(path, kNpyMagic.size());
+  if (start == kNpyMagic) return {{std::string(kUnnamedArray), ReadLoneArray(path, bytes)}};
+  if (!start.starts_with("PK")) {
+    const std::string_view kind = io::ForeignKind(path);
+    SCULL_ENFORCE(kind.empty(), "expected NumPy's .npz or .npy, but it is {}", kind);
+  }
+  return ReadArchive(path, bytes, gradients);
 }
 
 std::vector<int64_t> ToOffsets(const Tensor& array) {
@@ -102,7 +160,8 @@ void AddArray(zip_t* archive, const std::string& key, std::string& header, Tenso
 
 }  // namespace
 
-TensorMap ReadNpz(const std::string& path, bool gradients) {
+TensorMap ReadNpz(const std::string& path, bool gradients, const Limits& limits) {
+  const AllocationLimit limit(limits.tensor_bytes);
   TensorMap arrays;
   try {
     arrays = ReadArrays(path, gradients);

@@ -4,14 +4,18 @@
 
 #include <string>
 
+#include "paddle/fluid/framework/limits.h"
 #include "paddle/fluid/inference/model.h"
 
 namespace scull::cli {
 
 inline constexpr std::string_view kGradientSuffix = "@GRAD";
+// NumPy's key for the first array that is saved without one.
+inline constexpr std::string_view kUnnamedArray = "arr_0";
 
-// Skips the keys that end in kGradientSuffix, unless `gradients` are wanted.
-TensorMap ReadNpz(const std::string& path, bool gradients = false);
+// Also reads a lone .npy file, as kUnnamedArray. Skips the keys that end in kGradientSuffix, unless
+// `gradients` are wanted.
+TensorMap ReadNpz(const std::string& path, bool gradients = false, const Limits& limits = {});
 
 // The file appears whole or not at all. The tensors are contiguous and on the host.
 void WriteNpz(const std::string& path, const TensorMap& tensors);

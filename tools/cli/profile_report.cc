@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "paddle/fluid/platform/enforce.h"
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/output_file.h"
 
 namespace scull::cli {
@@ -55,7 +56,7 @@ void AddProfile(const Profiler& profiler, int64_t runs, const bench::MachinePeak
 void PrintProfile(const Json& report) {
   const auto line = [](std::string_view time, const Json& rates, std::string_view name) {
     fmt::print("{:>25} {} {}  {}\n", time, RateText(rates, "gflop_s"), RateText(rates, "gb_s"),
-               name);
+               Printable(name));
   };
   fmt::print("\n{:>10} {:>7} {:>6} {:>8} {:>5} {:>8} {:>5}  {}\n", "ms a run", "share", "calls",
              "GFLOP/s", "peak", "GB/s", "peak", "operator");

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/npz.h"
 
 DEFINE_string(outputs, "", "the .npz file to write; without it, each output is summarised");
@@ -34,7 +36,7 @@ void PrintElements(std::span<const T> values) {
 }
 
 void PrintSummary(const std::string& name, const Tensor& tensor) {
-  fmt::print("{}: {}\n", name, tensor);
+  fmt::print("{}: {}\n", Printable(name), tensor);
   if (!tensor.lod().empty()) fmt::print("  offsets {}\n", tensor.lod());
   if (tensor.numel() == 0 || IsHalf(tensor.dtype())) return;
   VisitType<bool, int8_t, uint8_t, int16_t, int32_t, int64_t, float, double>(
@@ -62,7 +64,7 @@ void Run(const std::string& path) {
     throw UsageError(fmt::format("run needs --inputs=FILE.npz, for the model's input {}",
                                  model.inputs()[0].name));
   }
-  const TensorMap outputs = model.Run(inputs);
+  const TensorMap outputs = model.Run(FitInputs(inputs, model.inputs()));
   if (!FLAGS_outputs.empty()) return WriteNpz(FLAGS_outputs, outputs);
   for (const TensorInfo& output : model.outputs())
     PrintSummary(output.name, outputs.at(output.name));

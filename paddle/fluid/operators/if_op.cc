@@ -1,50 +1,40 @@
-// A choice between two bodies is two nodes with one Condition, each with one of the bodies:
-//
-//   else   if Condition is false, Out is what its body yields; otherwise it stays blank
-//   if     if Condition is true, Out is what its body yields; otherwise Else, the Out of `else`
+#include <array>
+
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/condition_input.h"
 
 namespace scull::operators {
 namespace {
 
+// Out is what the first body yields if Condition is true, and otherwise what the second yields.
 template <typename Context>
-class BranchOp {
+class IfOp {
  public:
-  BranchOp(const Context& /*context*/, OpBuilder& op)
-      : runs_if_(op.type() == "if"),
-        condition_(op.In("Condition")),
-        otherwise_(op.AnyIns("Else")),
-        out_(op.AnyOuts("Out")),
-        body_(op.Body()) {
-    SCULL_ENFORCE(body_.arguments().empty() && body_.results().size() == out_.size() &&
-                      otherwise_.size() == (runs_if_ ? out_.size() : 0),
-                  "each branch must take no arguments and yield the {} outputs", out_.size());
+  IfOp(const Context& /*context*/, OpBuilder& op)
+      : condition_(op.In("Condition")),
+        out_(op.Outs("Out")),
+        branches_{op.Body(0, 2), op.Body(1, 2)} {
+    for (const Routine& branch : branches_) {
+      SCULL_ENFORCE(branch.arguments().empty() && branch.results().size() == out_.size(),
+                    "each branch must take no arguments and yield the {} outputs", out_.size());
+    }
   }
 
   void Run(const Context& context, const Frame& frame) const {
-    if (IsTrue(context, "if", frame[condition_]) != runs_if_) {
-      for (size_t i = 0; i < otherwise_.size(); ++i) frame.Assign(out_[i].id, otherwise_[i].id);
-      return;
-    }
-    body_.Run(context, frame);
-    for (size_t i = 0; i < out_.size(); ++i) frame.Assign(out_[i].id, body_.results()[i]);
-    body_.Finish(frame);
+    const Routine& branch = branches_[IsTrue(context, "if", frame[condition_]) ? 0 : 1];
+    branch.Run(context, frame);
+    for (size_t i = 0; i < out_.size(); ++i) frame.Assign(out_[i].id, branch.results()[i]);
+    branch.Finish(frame);
   }
 
  private:
-  bool runs_if_;
   Input condition_;
-  std::vector<AnyInput> otherwise_;
-  std::vector<AnyOutput> out_;
-  Routine body_;
+  std::vector<Output> out_;
+  std::array<Routine, 2> branches_;
 };
 
 }  // namespace
 
-void RegisterIfOp(Registry& registry) {
-  registry.Add<BranchOp>("if");
-  registry.Add<BranchOp>("else");
-}
+void RegisterIfOp(Registry& registry) { registry.Add<IfOp>("if"); }
 
 }  // namespace scull::operators

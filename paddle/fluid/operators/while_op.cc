@@ -1,10 +1,19 @@
 #include <algorithm>
 
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/framework/run_state.h"
 #include "paddle/fluid/operators/condition_input.h"
+#include "paddle/fluid/platform/limit_error.h"
 
 namespace scull::operators {
 namespace {
+
+void CountIteration(const RunState& state) {
+  if (++state.loop_iterations <= state.limits.loop_iterations) return;
+  FailAtLimit(ErrorCode::kUnsupported,
+              fmt::format("the loops of this run need turn {}", state.loop_iterations),
+              "loop_iterations", state.limits.loop_iterations);
+}
 
 // Runs its body for as long as Condition, which is one of the carried values, is true. Between
 // turns the carried values rest in the node's outputs.
@@ -25,6 +34,7 @@ class WhileOp {
   void Run(const Context& context, const Frame& frame) const {
     for (size_t i = 0; i < carried_.size(); ++i) frame.Assign(carried_[i].id, initial_[i].id);
     while (IsTrue(context, "while", frame[condition_])) {
+      CountIteration(frame.state());
       for (size_t i = 0; i < carried_.size(); ++i) {
         frame.Assign(body_.arguments()[i], carried_[i].id);
         frame.Release(carried_[i].id);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <new>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 namespace scull {
 namespace {
 
@@ -25,6 +27,7 @@ class HeapAllocator final : public Allocator {
   HeapAllocator() : Allocator(Place::Cpu()) {}
 
   Allocation Allocate(size_t bytes) override {
+    AllocationLimit::Check(bytes);
     constexpr size_t kOverhead = sizeof(MemoryBlock) + kAlignment;
     void* memory =
         bytes < PTRDIFF_MAX - kOverhead ? ::operator new(kOverhead + bytes, std::nothrow) : nullptr;

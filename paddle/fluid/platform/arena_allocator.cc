@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #else
@@ -14,6 +16,9 @@ namespace scull {
 namespace {
 
 constexpr size_t kFirstReservation = size_t{1} << 30;
+// Each request looks at every live block, so a loop that fills a tensor array would take quadratic
+// time without this bound.
+constexpr size_t kMostBlocks = 4096;
 
 // Never zero, so that every block has an address of its own. GPU libraries like 256-byte alignment.
 size_t Footprint(size_t bytes) { return (bytes / 256 + 1) * 256; }
@@ -29,7 +34,9 @@ ArenaAllocator::ArenaAllocator(Allocator& upstream)
 ArenaAllocator::~ArenaAllocator() { SetAddressable(data_, capacity_, true); }
 
 Allocation ArenaAllocator::Allocate(size_t bytes) {
+  AllocationLimit::Check(bytes);
   if (bytes > PTRDIFF_MAX) return upstream_.Allocate(bytes);  // which refuses, in its own words
+  if (live_ == kMostBlocks) return upstream_.Allocate(bytes);
   const size_t footprint = Footprint(bytes);
   size_t position = live_;
   size_t tightest = SIZE_MAX;

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 namespace scull {
 namespace {
 
@@ -24,6 +26,7 @@ std::shared_ptr<CachingAllocator> CachingAllocator::Create(Allocator& upstream) 
 }
 
 Allocation CachingAllocator::Allocate(size_t bytes) {
+  AllocationLimit::Check(bytes);
   bytes = SizeClass(bytes);
   const std::lock_guard lock(mutex_);
   std::unique_ptr<Block> block;

@@ -112,5 +112,67 @@ TEST_F(ModelFilesTest, KeepsNamesInsideTheFolder) {
   }
 }
 
+TEST_F(ModelFilesTest, TakesPathsAsPeopleTypeThem) {
+  const std::string folder = WithWeights(kWeights).Save(folder_ / "my 模型 v1.2");
+  WriteFile(folder + "/._inference.pdmodel", "what macOS puts into an archive");
+  fs::create_directory(folder + "/inference");  // checkpoints, say
+  for (const char* rest : {"", "/", "//", "/.", "/inference", "/inference/", "/inference.pdmodel/",
+                           "/inference.pdiparams"}) {
+    EXPECT_EQ(ReadWeights(folder + rest), kWeights) << rest;
+  }
+}
+
+TEST_F(ModelFilesTest, ListsTheModelsOneFolderDown) {
+  WithWeights(kWeights).Save(folder_ / "det");
+  WithWeights(kWeights).Save(folder_ / "rec", FileLayout::kCombined);
+  WriteFile(folder_ / "images/cat.png", "");
+  EXPECT_THAT(ReadError(folder_.path()), testing::EndsWith("folders in it: det, rec"));
+}
+
+TEST_F(ModelFilesTest, NamesAFileForWhatItIs) {
+  const std::pair<std::string, std::string> kinds[] = {
+      {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS"},
+      {"\x80\4\x95 and so on", "pickle"},
+      {IntegerField(1, 8) + BytesField(2, "exporter") + BytesField(7, "graph"), "ONNX"},
+      {"\x1f\x8b\x08 and so on", "archive"},
+      {"PK\3\4 and so on", "archive"},
+      {std::string(257, 'n') + "ustar" + std::string(250, '\0'), "archive"},
+      {"<!DOCTYPE html>", "web page"}};
+  for (const auto& [bytes, kind] : kinds) {
+    for (const char* name : {"inference.pdmodel", "inference.pdiparams"}) {
+      Save(FileLayout::kPrefix);
+      WriteFile(folder_ / name, bytes);
+      EXPECT_THAT(ReadError(folder_.path()), Mentions(name, kind));
+    }
+    WriteFile(folder_ / "other/download", bytes);
+    EXPECT_THAT(ReadError(folder_ / "other/download"), Mentions("download is", kind));
+    EXPECT_THAT(ReadError(folder_ / "other"), Mentions("download is", kind));
+  }
+}
+
+TEST_F(ModelFilesTest, TellsTrainingWeightsFromThoseForInference) {
+  Save(FileLayout::kPrefix);
+  fs::remove(folder_ / "inference.pdiparams");
+  WriteFile(folder_ / "best.pdparams", "\x80\2}");
+  for (const char* name : {"", "best", "best.pdparams"}) {
+    EXPECT_THAT(ReadError(folder_ / name), Mentions("best.pdparams is", "paddle.jit.save"));
+  }
+}
+
+TEST_F(ModelFilesTest, NamesWeightsThatAreNotThisModels) {
+  Save(FileLayout::kPrefix);
+  const std::string path = folder_ / "inference.pdiparams";
+  const std::string whole = ReadFile(path);
+  const std::pair<std::string, std::string> faults[] = {
+      {"", "0 are left"},
+      {whole.substr(0, whole.size() - 1), "cut short: w_2"},
+      {whole + "more", "too long: 4 bytes"},
+      {TensorRecord(TensorOf<float>({2}, {1, 2})), "[2], but the program declares [1]"}};
+  for (const auto& [bytes, message] : faults) {
+    WriteFile(path, bytes);
+    EXPECT_THAT(ReadError(folder_.path()), Mentions(path, message));
+  }
+}
+
 }  // namespace
 }  // namespace scull::test

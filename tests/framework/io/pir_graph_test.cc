@@ -144,7 +144,7 @@ TEST_F(PirGraphTest, AFaultIsNamedWithItsPlace) {
 TEST_F(PirGraphTest, NestingIsLimited) {
   std::string op = Yield({});
   for (int depth = 0; depth < 40; ++depth) op = Op("1.while", {1}, {}, {}, {Region({op})});
-  EXPECT_THAT(Refusal(Program({Data(1, "x"), op})), Mentions("nested more than 32 deep"));
+  EXPECT_THAT(Refusal(Program({Data(1, "x"), op})), Mentions("nested 33 deep", "nesting of 32"));
 }
 
 TEST_F(PirGraphTest, AnyDamagedByteIsReadOrRefused) {

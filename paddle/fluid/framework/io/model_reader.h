@@ -4,6 +4,7 @@
 #include <string>
 
 #include "paddle/fluid/framework/graph.h"
+#include "paddle/fluid/framework/limits.h"
 
 namespace scull {
 
@@ -11,6 +12,6 @@ namespace scull {
 //
 // Every value is an argument of a block, a parameter or a node's output, with two exceptions that
 // start empty: a tensor array, and a carried variable that has no value before its node.
-Graph ReadModel(const std::string& path);
+Graph ReadModel(const std::string& path, const Limits& limits = {});
 
 }  // namespace scull

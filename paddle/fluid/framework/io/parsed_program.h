@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "paddle/fluid/framework/graph.h"
+#include "paddle/fluid/framework/limits.h"
+#include "paddle/fluid/platform/limit_error.h"
 
 namespace scull::io {
 
@@ -12,5 +14,12 @@ struct ProgramGraph {
   // The values whose constants are still to be read, in the order of a combined weights file.
   std::vector<ValueId> parameters;
 };
+
+// The main block has the depth 0.
+inline void CheckDepth(int depth, const Limits& limits) {
+  if (depth <= limits.nesting) return;
+  FailAtLimit(ErrorCode::kUnsupported, fmt::format("blocks are nested {} deep", depth), "nesting",
+              limits.nesting);
+}
 
 }  // namespace scull::io

@@ -21,6 +21,8 @@ void ExpectOneTensor(const PirOp& op) {
 
 class Converter {
  public:
+  explicit Converter(const Limits& limits) : scope_(graph_, limits) {}
+
   ProgramGraph Convert(const PirBlock& main) && {
     SCULL_ENFORCE(main.arguments.empty(), "the main block must have no arguments");
     graph_.main = ToBlock(main, /*is_main=*/true);
@@ -72,7 +74,7 @@ class Converter {
     if (op.name == "builtin.parameter") return AddParameter(op, nodes);
     if (op.name == "builtin.combine") return Combine(op);
     if (op.name == "builtin.split" || op.name == "builtin.slice") return PickMembers(op);
-    if (op.name == "if") return AddIf(op, nodes);
+    if (op.name == "if") return nodes.push_back(ToIf(op));
     if (op.name == "while") return nodes.push_back(ToWhile(op));
     const PirOperator* row = FindPirOperator(op.name, op.operands.size());
     nodes.push_back(row != nullptr ? translator_.ToNode(op, *row) : ToUnknown(op));
@@ -137,28 +139,18 @@ class Converter {
     for (size_t i = 0; i < members.size(); ++i) scope_.Alias(op.results[i].id, {members[i]});
   }
 
-  // A node for each branch, as if_op.cc describes.
-  void AddIf(const PirOp& op, std::vector<Node>& nodes) {
+  Node ToIf(const PirOp& op) {
     ExpectCount("operands", op.operands.size(), 1);
     ExpectCount("regions", op.bodies.size(), 2);
-    const Slots condition = {{"Condition", {scope_.ReadOne(op.operands[0])}}};
-    Node then{"if", "if", condition};
-    Node otherwise{"else", "else", condition};
-    then.blocks.push_back(ToBlock(op.bodies[0]));
-    otherwise.blocks.push_back(ToBlock(op.bodies[1]));
-
+    Node node{"if", "if", {{"Condition", {scope_.ReadOne(op.operands[0])}}}};
+    for (const PirBlock& branch : op.bodies) node.blocks.push_back(ToBlock(branch));
     const std::vector<ValueId> results = scope_.Define(op.results);
-    for (const Node* branch : {&then, &otherwise}) {
-      ExpectCount("arguments of a branch", branch->blocks[0].arguments.size(), 0);
-      ExpectCount("yielded values", branch->blocks[0].results.size(), results.size());
+    for (const Block& branch : node.blocks) {
+      ExpectCount("arguments of a branch", branch.arguments.size(), 0);
+      ExpectCount("yielded values", branch.results.size(), results.size());
     }
-    std::vector<ValueId> handed_on = results;
-    for (ValueId& value : handed_on) value = graph_.Add(graph_.values[value]);
-    otherwise.outputs.Set("Out", handed_on);
-    then.inputs.Set("Else", handed_on);
-    then.outputs.Set("Out", results);
-    nodes.push_back(std::move(otherwise));
-    nodes.push_back(std::move(then));
+    node.outputs.Set("Out", results);
+    return node;
   }
 
   // In ProgramDesc's loop the condition is one of the carried values. Here it becomes the first.
@@ -206,7 +198,7 @@ class Converter {
   }
 
   Graph graph_;
-  PirScope scope_{graph_};
+  PirScope scope_;
   PirTranslator translator_{scope_};
   std::map<std::string, ValueId> parameters_;  // the weights file has them in this order
   std::set<ValueId> unstored_;
@@ -217,6 +209,8 @@ class Converter {
 
 }  // namespace
 
-ProgramGraph ToGraph(const PirBlock& main) { return Converter().Convert(main); }
+ProgramGraph ToGraph(const PirBlock& main, const Limits& limits) {
+  return Converter(limits).Convert(main);
+}
 
 }  // namespace scull::io

@@ -7,6 +7,6 @@
 namespace scull::io {
 
 // An op that scull lacks becomes a node of the type "pir.NAME", which no operator has.
-ProgramGraph ToGraph(const PirBlock& main);
+ProgramGraph ToGraph(const PirBlock& main, const Limits& limits);
 
 }  // namespace scull::io

@@ -7,6 +7,9 @@ namespace {
 
 using Integers = std::vector<int64_t>;
 
+// Each reader gets a copy of a literal, so a longer list stays a tensor.
+constexpr size_t kLongestLiteral = 1024;
+
 Attributes TranslateAttributes(const Attributes& given, const PirOperator& row) {
   Attributes attributes;
   for (const auto& [name, value] : given) {
@@ -76,7 +79,7 @@ void PirTranslator::NoteLiteral(Node& node) {
   if (node.source_type == "full_int_array") {
     const auto integers = node.attributes.Get<Integers>("values");
     node.attributes.Set("shape", Integers{std::ssize(integers)});
-    literals_.emplace(out, integers);
+    if (integers.size() <= kLongestLiteral) literals_.emplace(out, integers);
   } else if (node.source_type == "full") {
     const auto shape = node.attributes.Get<Integers>("shape");
     const auto value = node.attributes.Get<double>("value");

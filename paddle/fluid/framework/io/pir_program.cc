@@ -6,14 +6,13 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "paddle/fluid/framework/io/parsed_program.h"
 #include "paddle/fluid/framework/type_codes.h"
 
 namespace scull::io {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr int kMaxDepth = 32;
 
 const Json& Field(const Json& object, const char* key) {
   SCULL_ENFORCE(object.is_object(), "expected an object with \"{}\", got {}", key,
@@ -112,10 +111,10 @@ PirValue ParseValue(const Json& json, const char* id_key) {
 double ParseReal(const Json& json) {
   if (!json.contains("VD")) return AsReal(Field(json, "D"));
   const std::string& word = AsText(Field(json, "VD"));
-  using Limits = std::numeric_limits<double>;
-  if (word == "NaN") return Limits::quiet_NaN();
+  using Real = std::numeric_limits<double>;
+  if (word == "NaN") return Real::quiet_NaN();
   SCULL_ENFORCE(word == "INF" || word == "-INF", "expected NaN, INF or -INF, got '{}'", word);
-  return word == "INF" ? Limits::infinity() : -Limits::infinity();
+  return word == "INF" ? Real::infinity() : -Real::infinity();
 }
 
 // A kind that scull has no use for becomes its tag, which no operator will take for a number.
@@ -195,9 +194,9 @@ void ParseParameter(const Json& json, PirOp& op) {
   op.attributes.Set("persistable", !json.contains("OA") || AsFlag(List(json, "OA", 1)[0]));
 }
 
-PirBlock ParseRegion(const Json& region, int depth);
+PirBlock ParseRegion(const Json& region, int depth, const Limits& limits);
 
-void ParseOp(const Json& json, int depth, PirOp& op) {
+void ParseOp(const Json& json, int depth, const Limits& limits, PirOp& op) {
   op.name = OpName(Tag(json));
   if (Tag(json) == "p") return ParseParameter(json, op);
   for (const Json& operand : List(json, "I")) op.operands.push_back(AsInteger(Field(operand, "%")));
@@ -205,12 +204,12 @@ void ParseOp(const Json& json, int depth, PirOp& op) {
   op.attributes = ParseAttributes(List(json, "A"));
   if (!json.contains("regions")) return;
   for (const Json& region : List(json, "regions")) {
-    op.bodies.push_back(ParseRegion(region, depth + 1));
+    op.bodies.push_back(ParseRegion(region, depth + 1, limits));
   }
 }
 
-PirBlock ParseRegion(const Json& region, int depth) {
-  SCULL_ENFORCE(depth <= kMaxDepth, "blocks are nested more than {} deep", kMaxDepth);
+PirBlock ParseRegion(const Json& region, int depth, const Limits& limits) {
+  CheckDepth(depth, limits);
   const Json::array_t& blocks = List(region, "blocks");
   SCULL_ENFORCE(blocks.size() <= 1, "a region must have one block, got {}", blocks.size());
   PirBlock block;
@@ -220,7 +219,7 @@ PirBlock ParseRegion(const Json& region, int depth) {
   }
   for (const Json& op : List(blocks[0], "ops")) {
     try {
-      ParseOp(op, depth, block.ops.emplace_back());
+      ParseOp(op, depth, limits, block.ops.emplace_back());
     } catch (const Error& error) {
       RethrowAtOp(block.ops.size() - 1, block.ops.back().name, error);
     }
@@ -242,11 +241,11 @@ Json ParseJson(std::string_view text) {
 
 }  // namespace
 
-PirBlock ParsePir(std::string_view json) {
+PirBlock ParsePir(std::string_view json, const Limits& limits) {
   const Json file = ParseJson(json);
   SCULL_ENFORCE(file.contains("base_code") && AsText(Field(file["base_code"], "magic")) == "pir",
                 "it is not a Paddle program: expected a \"base_code\" whose magic is \"pir\"");
-  return ParseRegion(List(Field(file, "program"), "regions", 1)[0], /*depth=*/0);
+  return ParseRegion(List(Field(file, "program"), "regions", 1)[0], /*depth=*/0, limits);
 }
 
 void RethrowAtOp(size_t index, std::string_view name, const Error& error) {

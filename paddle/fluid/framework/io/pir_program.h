@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paddle/fluid/framework/graph.h"
+#include "paddle/fluid/framework/limits.h"
 
 namespace scull::io {
 
@@ -34,8 +35,8 @@ struct PirBlock {
   std::vector<PirOp> ops;
 };
 
-// The main block. Bodies nest to a small depth only, so it is safe to recurse into them.
-PirBlock ParsePir(std::string_view json);
+// The main block. Bodies nest only as deep as `limits` allow, so it is safe to recurse into them.
+PirBlock ParsePir(std::string_view json, const Limits& limits);
 
 // Throws `error` again, with the op's position in its block, from 0, and its name if that is known.
 [[noreturn]] void RethrowAtOp(size_t index, std::string_view name, const Error& error);

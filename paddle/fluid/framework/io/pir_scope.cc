@@ -1,5 +1,7 @@
 #include "paddle/fluid/framework/io/pir_scope.h"
 
+#include "paddle/fluid/platform/limit_error.h"
+
 namespace scull::io {
 
 std::vector<ValueId> PirScope::Define(std::span<const PirValue> declared) {
@@ -25,6 +27,11 @@ std::vector<ValueId> PirScope::Read(std::span<const int64_t> ids) const {
     const auto found = ids_.find(id);
     SCULL_ENFORCE(found != ids_.end(), "it reads %{}, which nothing before it defines", id);
     SCULL_ENFORCE(found->second, "it reads %{}, which belongs to another block", id);
+    bytes_read_ += std::ssize(*found->second) * int64_t{sizeof(ValueId)};
+    if (bytes_read_ > limits_.program_bytes) {
+      FailAtLimit(ErrorCode::kUnsupported, fmt::format("its lists unfold to {} bytes", bytes_read_),
+                  "program_bytes", limits_.program_bytes);
+    }
     all.insert(all.end(), found->second->begin(), found->second->end());
   }
   return all;

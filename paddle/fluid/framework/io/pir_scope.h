@@ -14,7 +14,7 @@ namespace scull::io {
 // seen from there to the end of its block. The id 0 stands for nothing.
 class PirScope {
  public:
-  explicit PirScope(Graph& graph) : graph_(graph) {}
+  PirScope(Graph& graph, const Limits& limits) : graph_(graph), limits_(limits) {}
 
   // Adds the declared values to the graph, and returns them all in one list.
   std::vector<ValueId> Define(std::span<const PirValue> declared);
@@ -32,6 +32,9 @@ class PirScope {
 
  private:
   Graph& graph_;
+  const Limits& limits_;
+  // A short file can name a long list many times, so what is read counts towards its size.
+  mutable int64_t bytes_read_ = 0;
   std::map<int64_t, std::optional<std::vector<ValueId>>> ids_;  // nothing once its block is closed
   std::vector<std::vector<int64_t>> open_;                      // the ids of each open block
 };

@@ -121,6 +121,11 @@ Tensor ReadBody(InputFile& file, const std::string& name, DataType declared,
   } else {
     file.Read(tensor.raw_data(), tensor.bytes(), name);
   }
+  if (stored == DataType::kBool) {  // any other byte than 0 or 1 is no valid bool
+    std::replace_if(
+        tensor.raw_data(), tensor.raw_data() + tensor.bytes(),
+        [](std::byte byte) { return byte != std::byte{0}; }, std::byte{1});
+  }
   return tensor;
 }
 
