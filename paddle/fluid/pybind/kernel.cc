@@ -1,5 +1,6 @@
 #include "paddle/fluid/pybind/kernel.h"
 
+#include "paddle/fluid/framework/run_state.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 
 namespace scull::python {
@@ -53,7 +54,8 @@ std::vector<Tensor> Kernel::Run(const DeviceContext& context,
   SCULL_ENFORCE(inputs.size() == input_count_, "{} takes {} inputs, got {}", node_.type,
                 input_count_, inputs.size());
   std::vector<Variable> values(input_count_ + output_count_);
-  const Frame frame(values, context.allocator());
+  const RunState state;
+  const Frame frame(values, context.allocator(), state);
   std::vector<Tensor> outputs(output_count_);
   try {
     for (size_t i = 0; i < input_count_; ++i) {
