@@ -2,6 +2,7 @@
 
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/rnn.h"
+#include "paddle/fluid/operators/random_source.h"
 
 namespace scull::operators {
 namespace {
@@ -51,16 +52,15 @@ struct Form {
         lengths(op.OptionalIn("SequenceLength")),
         initial(op.Ins("PreState")),
         layers(op.attributes().Get("num_layers", 1)) {
-    const Attributes& attributes = op.attributes();
     SCULL_ENFORCE(layers > 0, "num_layers must be positive, got {}", layers);
     const size_t states = options.cell == RnnCell::kLstm ? 2 : 1;
     SCULL_ENFORCE(initial.size() == states, "PreState must name {} variable(s), got {}", states,
                   initial.size());
-    if (layers > 1 && attributes.Get("dropout_prob", 0.0) != 0 &&
-        !attributes.Get("is_test", false)) {
-      Fail(ErrorCode::kUnsupported,
-           "dropout between layers is not supported unless is_test is set");
+    if (layers > 1 && !op.attributes().Get("is_test", false)) {
+      dropout = op.attributes().Get("dropout_prob", 0.0);
     }
+    SCULL_ENFORCE(dropout >= 0 && dropout <= 1, "dropout_prob must be from 0 to 1, got {}",
+                  dropout);
   }
 
   template <typename Weight>
@@ -71,9 +71,10 @@ struct Form {
     return weights;
   }
 
-  math::RnnInputs Inputs(const Frame& frame) const {
+  math::RnnInputs Inputs(const Frame& frame, RandomStream stream) const {
     SCULL_ENFORCE(frame[x].rank() == 3, "Input must have rank 3, got {}", frame[x]);
-    return {frame[x], frame[lengths], TensorAt(frame, initial, 0), TensorAt(frame, initial, 1)};
+    return {frame[x], frame[lengths], TensorAt(frame, initial, 0), TensorAt(frame, initial, 1),
+            dropout,  stream};
   }
 
   math::RnnOptions options;
@@ -81,13 +82,18 @@ struct Form {
   OptionalInput lengths;
   std::vector<Input> initial;
   int64_t layers;
+  double dropout = 0;
 };
 
 template <typename Context>
 class RnnOp {
  public:
   RnnOp(const Context& context, OpBuilder& op)
-      : form_(op), y_(op.Out("Out")), last_(op.Outs("State")), saved_(op.OptionalOut("Saved")) {
+      : form_(op),
+        y_(op.Out("Out")),
+        last_(op.Outs("State")),
+        saved_(op.OptionalOut("Saved")),
+        source_(op, y_) {
     SCULL_ENFORCE(last_.size() <= form_.initial.size(),
                   "State must not name more variables than PreState");
     if (!op.AllConstant({"WeightList"})) {
@@ -101,9 +107,11 @@ class RnnOp {
   }
 
   void Run(const Context& context, const Frame& frame) const {
+    const RandomStream stream = form_.dropout > 0 ? source_.Next(frame) : RandomStream();
+    source_.Keep(context, frame, stream);
     const auto run = [&](const auto& weights) {
       math::RnnFunctor<Context>(form_.options)(
-          context, form_.Inputs(frame), weights,
+          context, form_.Inputs(frame, stream), weights,
           {frame[y_], TensorAt(frame, last_, 0), TensorAt(frame, last_, 1)}, frame[saved_]);
     };
     if (packed_) return run(*packed_);
@@ -116,6 +124,7 @@ class RnnOp {
   Output y_;
   std::vector<Output> last_;
   OptionalOutput saved_;
+  DropoutSource source_;
   std::optional<math::RnnWeights> packed_;
   std::vector<Input> weights_;  // unless they are packed
 };
@@ -127,6 +136,7 @@ class RnnGradOp {
       : form_(op),
         weights_(form_.Counted(op.Ins("WeightList"))),
         saved_(op.In("Saved")),
+        stream_(op.In(kStreamSlot)),
         d_y_(op.In("Out@GRAD")),
         d_last_(op.Ins("State@GRAD")),
         d_x_(op.OptionalOut("Input@GRAD")),
@@ -136,8 +146,9 @@ class RnnGradOp {
   void Run(const Context& context, const Frame& frame) const {
     Scratch scratch(context);
     math::RnnGradFunctor<Context>(form_.options)(
-        context, form_.Inputs(frame), Regroup<const Tensor>(frame, weights_, scratch),
-        frame[saved_], {&frame[d_y_], TensorAt(frame, d_last_, 0), TensorAt(frame, d_last_, 1)},
+        context, form_.Inputs(frame, KeptStream(context, frame[stream_])),
+        Regroup<const Tensor>(frame, weights_, scratch), frame[saved_],
+        {&frame[d_y_], TensorAt(frame, d_last_, 0), TensorAt(frame, d_last_, 1)},
         {frame[d_x_], TensorAt(frame, d_initial_, 0), TensorAt(frame, d_initial_, 1),
          Regroup<Tensor>(frame, d_weights_, scratch)});
   }
@@ -146,6 +157,7 @@ class RnnGradOp {
   Form form_;
   std::vector<Input> weights_;
   Input saved_;
+  Input stream_;
   Input d_y_;
   std::vector<Input> d_last_;
   OptionalOutput d_x_;
@@ -157,9 +169,9 @@ class RnnGradOp {
 
 void RegisterRnnOp(Registry& registry) {
   registry.Add<RnnOp>("rnn");
-  registry.AddGradient<RnnGradOp>(
-      "rnn",
-      {.of = {"Input", "PreState", "WeightList"}, .from = {"Out", "State"}, .keeps = {"Saved"}});
+  registry.AddGradient<RnnGradOp>("rnn", {.of = {"Input", "PreState", "WeightList"},
+                                          .from = {"Out", "State"},
+                                          .keeps = {"Saved", kStreamSlot}});
 }
 
 }  // namespace scull::operators

@@ -94,6 +94,8 @@ class Converter {
         node.attributes.Get<std::string>("mode", "") == "element") {
       return false;
     }
+    // In another layout, other elements would be dropped.
+    if (node.type == "dropout" && !node.attributes.Get("is_test", false)) return false;
     Node moved = node;
     moved.inputs.Set("X", {&x, 1});
     if (const char* attribute = follower->layout_attribute) {

@@ -1,6 +1,7 @@
 // Runs a node whose inputs are all parameters now, on the host, and makes its outputs parameters.
 #include <utility>
 
+#include "paddle/fluid/framework/generator.h"
 #include "paddle/fluid/framework/run_state.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
 
@@ -29,10 +30,7 @@ class Budget final : public Allocator {
 };
 
 bool CanFold(const Rewriter& rewriter, const Node& node) {
-  // An operator with a seed draws other numbers in each run.
-  if (!rewriter.CanRun(node.type) || !node.blocks.empty() || node.attributes.Has("seed")) {
-    return false;
-  }
+  if (!rewriter.CanRun(node.type) || !node.blocks.empty()) return false;
   for (const auto& slot : node.inputs) {
     for (const ValueId input : slot.values) {
       if (rewriter.Constant(input) == nullptr) return false;
@@ -72,8 +70,8 @@ struct Excerpt {
   size_t input_bytes = 0;
 };
 
-// Nothing if the results are too large, or the node fails. It is then left for the plan or the run,
-// which reports the error if it ever gets there.
+// Nothing if the results are random or too large, or the node fails. It is then left for the plan
+// or the run, which reports the error if it ever gets there.
 std::vector<Tensor> Evaluate(const Excerpt& excerpt, const Registry& registry) {
   const Graph& graph = excerpt.graph;
   const CpuContext cpu(/*threads=*/1);
@@ -83,13 +81,15 @@ std::vector<Tensor> Evaluate(const Excerpt& excerpt, const Registry& registry) {
   for (const Value& value : graph.values) {
     values.emplace_back(value.constant.defined() ? value.constant : Tensor(budget));
   }
-  const RunState state;
+  Generator generator;
+  const RunState state = {&generator};
   const Frame frame(values, budget, state);
   const std::vector<int> uses = CountUses(graph);
   std::vector<Tensor> results;
   results.reserve(graph.main.results.size());
   try {
     Routine({graph, registry, cpu, {uses.begin(), uses.end()}}, graph.main).Run(cpu, frame);
+    if (generator.counter() != 0) return {};
     for (const ValueId result : graph.main.results) {
       // As a view it cannot be resized, so it never asks the budget again.
       results.push_back(frame[Input{result}].Reshape(frame[Input{result}].shape()));

@@ -104,10 +104,10 @@ bool FuseBatchNorm(const Rewriter& rewriter, const Node& node, Layer& layer) {
   };
   auto factor = numbers("Scale"), offset = numbers("Bias");
   const auto mean = numbers("Mean"), variance = numbers("Variance");
-  if (!factor || !offset || !mean || !variance ||
-      !(attributes.Get("is_test", false) || attributes.Get("use_global_stats", false))) {
-    return false;
-  }
+  const bool stored =
+      attributes.Get("use_global_stats", false) ||
+      (attributes.Get("is_test", false) && !attributes.Get("trainable_statistics", false));
+  if (!factor || !offset || !mean || !variance || !stored) return false;
   for (int64_t i = 0; i < layer.channels(); ++i) {
     const double by = (*factor)[i] / std::sqrt((*variance)[i] + attributes.Get("epsilon", 1e-5));
     (*factor)[i] = static_cast<float>(by);

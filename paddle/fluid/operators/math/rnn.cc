@@ -111,15 +111,16 @@ void Run(const Context& context, ArgumentCheck& check, const detail::RnnSizes& s
   check.OptionalOutput("saved", saved, stack.dtype, stack.SavedShape());
 
   // The CPU walks padded rows where they lie. A GPU's products, and those of the gradient, are over
-  // all rows at once, and so need them ragged.
+  // all rows at once, and so need them ragged. So does dropout, to drop the same elements.
   constexpr bool kOnCpu = std::is_same_v<Context, CpuContext>;
-  const bool time_major = stack.padded && kOnCpu && saved == nullptr;
+  const bool time_major = stack.padded && kOnCpu && saved == nullptr && inputs.dropout == 0;
   const bool unpads = stack.padded && !time_major;
   Scratch scratch(context);
   Tensor input = unpads ? Tensor(scratch.allocator()) : inputs.x;
   if (unpads) UnpaddingFunctor<Context>(stack.padding)(context, inputs.x, stack.lod, &input);
 
   for (int64_t layer = 0; layer < stack.layers; ++layer) {
+    input = detail::DroppedOut(context, inputs, layer, input, scratch);
     Tensor output(scratch.allocator());
     if (saved != nullptr) {
       output = stack.SavedOutput(*saved, layer);

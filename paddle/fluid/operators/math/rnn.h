@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "paddle/fluid/framework/generator.h"
 #include "paddle/fluid/operators/math/lstm_compute.h"
 
 namespace scull::math {
@@ -89,6 +90,10 @@ struct RnnInputs {
   const Tensor* lengths = nullptr;
   const Tensor* h0 = nullptr;  // [N, S, D]; a state starts at 0 without it
   const Tensor* c0 = nullptr;  // likewise; for the LSTM only
+  // For training: the probability with which DropoutFunctor drops what a layer hands to the next,
+  // and where it draws. The gradient needs the same two.
+  double dropout = 0;
+  RandomStream stream = {};
 };
 
 // The outputs, or their gradients.

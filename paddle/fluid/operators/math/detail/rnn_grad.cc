@@ -131,7 +131,8 @@ void RnnGradFunctor<Context>::operator()(const Context& context, const RnnInputs
 
   Tensor d_output = d_outputs.y != nullptr ? ragged(*d_outputs.y) : Tensor();
   for (int64_t layer = stack.layers - 1; layer >= 0; --layer) {
-    const Tensor input = layer > 0 ? stack.SavedOutput(saved, layer - 1) : ragged(inputs.x);
+    const Tensor below = layer > 0 ? stack.SavedOutput(saved, layer - 1) : ragged(inputs.x);
+    const Tensor input = detail::DroppedOut(context, inputs, layer, below, scratch);
     Tensor d_input;
     if (layer > 0 || gradients.x != nullptr) {
       d_input = layer > 0 || stack.padded ? take(input.columns()) : *gradients.x;
@@ -163,7 +164,7 @@ void RnnGradFunctor<Context>::operator()(const Context& context, const RnnInputs
                           d_input.matrix<T>(), {.accumulate = i > 0});
       });
     }
-    d_output = d_input;
+    d_output = detail::DroppedOut(context, inputs, layer, d_input, scratch);
   }
   if (stack.padded && gradients.x != nullptr) {
     PaddingFunctor<Context>(stack.padding)(context, d_output.WithLod(stack.lod), nullptr,

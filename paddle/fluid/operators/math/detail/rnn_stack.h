@@ -3,6 +3,7 @@
 
 #include "paddle/fluid/framework/argument_check.h"
 #include "paddle/fluid/operators/math/detail/rnn_cells.h"
+#include "paddle/fluid/operators/math/dropout.h"
 #include "paddle/fluid/operators/math/sequence_padding.h"
 
 namespace scull::math::detail {
@@ -49,6 +50,17 @@ inline LstmOptions LstmOptionsOf(bool reverse) {
 // One pass's part of optional states. Undefined if they are absent.
 inline Tensor StateOf(const Tensor* states, int64_t pass) {
   return states != nullptr ? states->Slice(pass, 1) : Tensor();
+}
+
+// The ragged rows that enter a layer above the first, or their gradient, after dropout.
+template <typename Context>
+Tensor DroppedOut(const Context& context, const RnnInputs& inputs, int64_t layer,
+                  const Tensor& rows, Scratch& scratch) {
+  if (layer == 0 || inputs.dropout == 0) return rows;
+  const RandomBits of_layer = inputs.stream[layer];
+  Tensor dropped(scratch.allocator());
+  DropoutFunctor<Context>({inputs.dropout})(context, {of_layer.low, of_layer.high}, rows, &dropped);
+  return dropped;
 }
 
 inline Tensor* IfDefined(Tensor& tensor) { return tensor.defined() ? &tensor : nullptr; }
