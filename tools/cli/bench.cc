@@ -8,6 +8,7 @@
 #include "paddle/fluid/platform/device_context_manager.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/made_up_inputs.h"
 #include "tools/cli/npz.h"
 #include "tools/cli/profile_report.h"
@@ -39,15 +40,16 @@ std::vector<std::string> NpzFilesIn(const std::string& folder) {
 // What one run feeds the model: one set of inputs, or each file of a folder in turn.
 class Workload {
  public:
-  Workload(const Model& model, const std::string& source) : model_(model), source_(source) {
+  Workload(const Model& model, const std::string& source, const Limits& limits)
+      : model_(model), limits_(limits), source_(source) {
     if (source.empty()) {
-      inputs_ = MakeUpInputs(model.inputs());
+      inputs_ = MakeUpInputs(model.inputs(), limits);
       source_ = "made-up inputs";
       for (const auto& [name, tensor] : inputs_) source_ += fmt::format(", {} {}", name, tensor);
     } else if (std::filesystem::is_directory(source)) {
       files_ = NpzFilesIn(source);
     } else {
-      inputs_ = ReadNpz(source);
+      inputs_ = Read(source);
     }
   }
 
@@ -57,11 +59,15 @@ class Workload {
   double Run(Profiler* profiler) const {
     if (files_.empty()) return Time(inputs_, source_, profiler);
     double milliseconds = 0;
-    for (const std::string& file : files_) milliseconds += Time(ReadNpz(file), file, profiler);
+    for (const std::string& file : files_) milliseconds += Time(Read(file), file, profiler);
     return milliseconds;
   }
 
  private:
+  TensorMap Read(const std::string& file) const {
+    return FitInputs(ReadNpz(file, /*gradients=*/false, limits_), model_.inputs());
+  }
+
   double Time(const TensorMap& inputs, const std::string& origin, Profiler* profiler) const {
     try {
       const Clock::time_point start = Clock::now();
@@ -73,6 +79,7 @@ class Workload {
   }
 
   const Model& model_;
+  Limits limits_;
   std::string source_;
   TensorMap inputs_;
   std::vector<std::string> files_;
@@ -133,7 +140,7 @@ void Bench(const std::string& path) {
   const Model model(path, options);
   const double load_ms = MillisecondsSince(start);
 
-  const Workload workload(model, FLAGS_inputs);
+  const Workload workload(model, FLAGS_inputs, options.limits);
   const double first_ms = workload.Run(nullptr);
 
   const bool tracing = !FLAGS_trace.empty();

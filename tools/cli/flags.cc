@@ -6,7 +6,8 @@
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "tools/cli/command.h"
 
-DEFINE_string(inputs, "", "an .npz file of inputs by name; bench also takes a folder of them");
+DEFINE_string(inputs, "",
+              "an .npz file of inputs by name, or one .npy; bench also takes a folder of them");
 DEFINE_bool(json, false, "whether to print JSON instead of text");
 
 DEFINE_string(device, "cpu", "cpu, gpu or gpu:N");
@@ -15,6 +16,7 @@ DEFINE_validator(threads, [](const char*, int32_t threads) { return threads >= 0
 DEFINE_string(isa, "", "an instruction set that 'scull info' lists, instead of the best one");
 DEFINE_bool(optimize, true, "whether to fuse operators; false runs each as the file lists it");
 DEFINE_string(disable_passes, "", "the optimisation passes to leave out, separated by commas");
+DEFINE_string(limits, "", "limits to change, such as tensor_bytes=64G,loop_iterations=10M");
 
 namespace scull::cli {
 namespace {
@@ -33,7 +35,7 @@ std::vector<std::string> ParsePasses(const std::string& list) {
 }  // namespace
 
 std::vector<std::string> WithModelFlags(std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"device", "threads", "isa", "optimize", "disable_passes"});
+  flags.insert(flags.end(), {"device", "threads", "isa", "optimize", "disable_passes", "limits"});
   return flags;
 }
 
@@ -43,7 +45,8 @@ ModelOptions ModelOptionsFromFlags() {
             .threads = FLAGS_threads,
             .isa = FLAGS_isa.empty() ? std::nullopt : std::optional(ParseIsa(FLAGS_isa)),
             .optimize = FLAGS_optimize,
-            .disabled_passes = ParsePasses(FLAGS_disable_passes)};
+            .disabled_passes = ParsePasses(FLAGS_disable_passes),
+            .limits = ParseLimits(FLAGS_limits)};
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

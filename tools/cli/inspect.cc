@@ -8,6 +8,7 @@
 #include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
 #include "tools/cli/dot.h"
 #include "tools/cli/flags.h"
@@ -79,7 +80,7 @@ Json ToJson(const Summary& summary) {
 void PrintTensors(std::string_view heading, const std::vector<TensorInfo>& tensors) {
   fmt::print("{}\n", heading);
   for (const TensorInfo& tensor : tensors) {
-    fmt::print("  {}: {}{}{}\n", tensor.name, tensor.dtype, tensor.shape,
+    fmt::print("  {}: {}{}{}\n", Printable(tensor.name), tensor.dtype, tensor.shape,
                tensor.lod_levels > 0 ? fmt::format(", LoD levels {}", tensor.lod_levels) : "");
   }
 }
@@ -88,7 +89,7 @@ void PrintCounts(std::string_view heading, const Counts& counts) {
   int total = 0;
   for (const auto& [type, count] : counts) total += count;
   fmt::print("{}: {}\n", heading, total);
-  for (const auto& [type, count] : counts) fmt::print("{:6} {}\n", count, type);
+  for (const auto& [type, count] : counts) fmt::print("{:6} {}\n", count, Printable(type));
 }
 
 // The parameters come first, because their list is long and the rest should stay on the screen.
@@ -102,7 +103,7 @@ void Print(const Summary& summary) {
   PrintCounts("Operators after fusion", summary.fused_operators);
   for (const std::string& type : summary.on_host) fmt::print("Runs on the host: {}\n", type);
   fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");
-  for (const std::string& type : summary.unsupported) fmt::print("  {}\n", type);
+  for (const std::string& type : summary.unsupported) fmt::print("  {}\n", Printable(type));
 }
 
 void Inspect(const std::string& path) {
@@ -110,7 +111,7 @@ void Inspect(const std::string& path) {
   const ModelOptions options = ModelOptionsFromFlags();
   const Registry& registry = operators::BuiltinOperators();
 
-  Graph graph = ReadModel(path);
+  Graph graph = ReadModel(path, options.limits);
   Summary summary = SummariseAsSaved(graph);
   if (FLAGS_json) {
     const auto needed = OperatorsNeeded(graph, registry, options.disabled_passes, options.device);

@@ -57,7 +57,7 @@ std::vector<std::string> SeededOutputs(const TensorMap& inputs) {
 void Run(const std::string& path) {
   ModelOptions options = ModelOptionsFromFlags();
   const TensorMap inputs =
-      FLAGS_inputs.empty() ? TensorMap() : ReadNpz(FLAGS_inputs, FLAGS_backward);
+      FLAGS_inputs.empty() ? TensorMap() : ReadNpz(FLAGS_inputs, FLAGS_backward, options.limits);
   if (FLAGS_backward) options.differentiate = SeededOutputs(inputs);
   const Model model(path, options);
   if (FLAGS_inputs.empty() && !model.inputs().empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/contains.h"
 
 namespace scull {
@@ -44,6 +45,8 @@ void Executor::Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&
 }
 
 void Executor::Guarded(FunctionRef<void()> run) {
+  const AllocationLimit limit(state_.limits.tensor_bytes);
+  state_.loop_iterations = 0;
   try {
     run();
   } catch (...) {

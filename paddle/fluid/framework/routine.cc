@@ -1,6 +1,7 @@
 #include "paddle/fluid/framework/routine.h"
 
 #include <map>
+#include <new>
 #include <set>
 
 #include "paddle/fluid/framework/on_host.h"
@@ -104,6 +105,8 @@ void Routine::Run(const DeviceContext& context, const Frame& frame, Profiler* pr
       op.Run(context, frame);
     } catch (const Error& error) {
       RethrowFrom(step, error);
+    } catch (const std::bad_alloc&) {
+      RethrowFrom(step, Error(ErrorCode::kOutOfMemory, "out of memory"));
     }
     if (profiler != nullptr) {
       context.Synchronize();

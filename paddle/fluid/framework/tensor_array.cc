@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 namespace scull {
 
 const Tensor& TensorArray::at(int64_t index) const {
@@ -13,6 +15,7 @@ const Tensor& TensorArray::at(int64_t index) const {
 TensorArray TensorArray::With(int64_t index, const Tensor& entry) const {
   SCULL_ENFORCE(index >= 0 && index <= size_ + kMaxGap, "cannot write entry {} of an array of {}",
                 index, size_);
+  AllocationLimit::Check(index * sizeof(Tensor));
   TensorArray result = *this;
   if (entries_ == nullptr || index < std::ssize(*entries_) || size_ < std::ssize(*entries_)) {
     result.entries_ = std::make_shared<std::vector<Tensor>>();

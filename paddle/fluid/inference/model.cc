@@ -7,6 +7,7 @@
 #include "paddle/fluid/inference/gradients.h"
 #include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
+#include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/device_context_manager.h"
 #include "paddle/fluid/platform/object_pool.h"
 
@@ -69,16 +70,19 @@ struct Model::State {
   DeviceContextManager contexts;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
+  Limits limits;
   std::optional<Plan> plan;
   ObjectPool<Workspace> workspaces;
 };
 
 Model::Model(const std::string& path, const ModelOptions& options)
-    : Model(ReadModel(path), options) {}
+    : Model(ReadModel(path, options.limits), options) {}
 
 Model::Model(Graph graph, const ModelOptions& options) : state_(std::make_unique<State>(options)) {
   const DeviceContext& context = state_->contexts.Get(options.device);
   const Registry& registry = operators::BuiltinOperators();
+  const AllocationLimit limit(options.limits.tensor_bytes);
+  state_->limits = options.limits;
   if (!options.differentiate.empty())
     AppendGradients(graph, registry, options.differentiate, options.sparse_gradients);
   for (const ValueId input : graph.main.arguments) {
@@ -137,6 +141,7 @@ void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
   }
   const auto workspace = state.workspaces.Borrow(
       [&] { return std::make_unique<Workspace>(*state.plan, state.contexts, state.device); });
+  workspace->executor.state().limits = state.limits;
   try {
     workspace->executor.Run(inputs, outputs, profiler);
   } catch (const Error& error) {

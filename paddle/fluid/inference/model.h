@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle/fluid/framework/limits.h"
 #include "paddle/fluid/framework/tensor.h"
 #include "paddle/fluid/platform/cpu_info.h"
 
@@ -25,6 +26,7 @@ struct ModelOptions {
   std::optional<Isa> isa;  // by default the best one of this CPU
   bool optimize = true;    // false runs each operator as the file lists it
   std::vector<std::string> disabled_passes;
+  Limits limits;
 
   // Outputs to differentiate. The model then takes NAME@GRAD, the gradient that flows into each,
   // and gives NAME@GRAD for each floating-point input and parameter.

@@ -31,7 +31,7 @@ op_library(gather_op DEPS gather)
 op_library(gather_tree_op DEPS gather_tree)
 op_library(gru_op OPS gru gru_unit fusion_gru bidirectional_gru DEPS fc gru_compute)
 op_library(hierarchical_sigmoid_op DEPS hierarchical_sigmoid)
-op_library(if_op OPS if else)
+op_library(if_op)
 op_library(im2col_op OPS unfold im2sequence DEPS im2col)
 op_library(interpolate_op OPS nearest_interp nearest_interp_v2 bilinear_interp bilinear_interp_v2
            DEPS interpolation)
