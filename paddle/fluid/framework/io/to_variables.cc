@@ -109,8 +109,9 @@ class Converter {
         nodes.push_back(ConvertPlain(node));
       } else if (node.type == "while" && node.blocks.size() == 1) {
         ConvertLoop(node, computed, nodes);
-      } else if (node.type == "if" || node.type == "else") {
-        ConvertBranch(node, nodes);
+      } else if (node.type == "if" && node.blocks.size() == 2) {
+        ConvertBranch(node, node.blocks[0], "assign", nodes);
+        ConvertBranch(node, node.blocks[1], "logical_not", nodes);
       } else {
         Fail(ErrorCode::kUnsupported, "the nested blocks of {} cannot be saved", node.source_type);
       }
@@ -174,17 +175,15 @@ class Converter {
     nodes.push_back(Loop(carried[condition - initial.begin()], carried, std::move(turn)));
   }
 
-  // A branch is a loop of at most one turn. Both branches write the same variables.
-  void ConvertBranch(const Node& node, Nodes& nodes) {
+  // A branch is a loop of at most one turn. Both branches write the same variables. The operator
+  // `test` tells from the condition whether this one runs.
+  void ConvertBranch(const Node& node, const Block& body, const char* test, Nodes& nodes) {
     const ValueId condition = variable_[node.inputs.Single("Condition")];
     const ValueId pending = NewLike(condition);
-    nodes.push_back(Unary(node.type == "if" ? "assign" : "logical_not", condition, pending));
-    const std::span<const ValueId> otherwise = node.inputs["Else"];
-    const std::span<const ValueId> out = node.outputs["Out"];
-    for (size_t i = 0; i < otherwise.size(); ++i) variable_[out[i]] = variable_[otherwise[i]];
-    Nodes turn = ConvertNodes(node.blocks[0]);
-    const Ids carried = Variables(out);
-    Copy(Variables(node.blocks[0].results), carried, turn);
+    nodes.push_back(Unary(test, condition, pending));
+    Nodes turn = ConvertNodes(body);
+    const Ids carried = Variables(node.outputs["Out"]);
+    Copy(Variables(body.results), carried, turn);
     turn.push_back(Unary("logical_not", pending, pending));
     nodes.push_back(Loop(pending, carried, std::move(turn)));
   }
