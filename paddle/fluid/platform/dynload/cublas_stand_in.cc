@@ -3,12 +3,39 @@
 #include <vector>
 
 #include "paddle/fluid/platform/dynload/cublas.h"
-#include "paddle/fluid/platform/gpu/emulator/emulator.h"
+#include "paddle/fluid/platform/gpu/emulator/stream.h"
 #include "paddle/fluid/platform/gpu/half.h"
 
 namespace scull::dynload {
 namespace cublas {
 namespace {
+
+struct Handle {
+  gpu::emulator::Stream* stream = nullptr;
+  MathMode math_mode{};
+};
+
+Status Create(void** handle) {
+  gpu::emulator::RefuseDuringCapture("start cuBLAS");
+  *handle = new Handle;
+  return kSuccess;
+}
+
+Status Destroy(void* handle) {
+  gpu::emulator::BreakCaptures();  // it waits for the whole device
+  delete static_cast<Handle*>(handle);
+  return kSuccess;
+}
+
+Status SetStream(void* handle, void* stream) {
+  static_cast<Handle*>(handle)->stream = static_cast<gpu::emulator::Stream*>(stream);
+  return kSuccess;
+}
+
+Status SetMathMode(void* handle, MathMode mode) {
+  static_cast<Handle*>(handle)->math_mode = mode;
+  return kSuccess;
+}
 
 struct Factor {
   template <typename T>
@@ -46,9 +73,9 @@ void Multiply(int64_t item, int64_t m, int64_t n, int64_t k, Sum alpha, const Fa
   }
 }
 
-Status Gemm(void* /*handle*/, Operation op_a, Operation op_b, int m, int n, int k,
-            const void* alpha, const void* a, Type type_a, int lda, int64_t stride_a, const void* b,
-            Type type_b, int ldb, int64_t stride_b, const void* beta, void* c, Type type, int ldc,
+Status Gemm(void* handle, Operation op_a, Operation op_b, int m, int n, int k, const void* alpha,
+            const void* a, Type type_a, int lda, int64_t stride_a, const void* b, Type type_b,
+            int ldb, int64_t stride_b, const void* beta, void* c, Type type, int ldc,
             int64_t stride_c, int batch, ComputeType compute, Algorithm /*algorithm*/) {
   if (std::min({m, n, k, batch}) < 0 || lda < std::max(1, op_a == kTranspose ? k : m) ||
       ldb < std::max(1, op_b == kTranspose ? n : k) || ldc < std::max(1, m)) {
@@ -57,14 +84,20 @@ Status Gemm(void* /*handle*/, Operation op_a, Operation op_b, int m, int n, int 
   if (type_a != type || type_b != type || (compute == kCompute64) != (type == kFloat64)) {
     return kNotSupported;
   }
-  const gpu::emulator::DeviceAccess access({a, b, c});
+  const Handle& state = *static_cast<const Handle*>(handle);
+  // cuBLAS would then be free to sum halves in halves, which no test here could see.
+  if (state.math_mode != kNoReducedPrecisionReduction) return kInvalidValue;
   const auto run = [&]<typename T>(T* results) {
     using Sum = gpu::Accumulator<T>;
-    for (int64_t item = 0; item < batch; ++item) {
-      Multiply(item, m, n, k, *static_cast<const Sum*>(alpha), {a, op_a, lda, stride_a},
-               {b, op_b, ldb, stride_b}, *static_cast<const Sum*>(beta), results + item * stride_c,
-               ldc);
-    }
+    // As in cuBLAS, a graph keeps the values of scalars that are on the host.
+    const Sum times = *static_cast<const Sum*>(alpha), kept = *static_cast<const Sum*>(beta);
+    state.stream->Queue([=] {
+      const gpu::emulator::DeviceAccess access({a, b, c});
+      for (int64_t item = 0; item < batch; ++item) {
+        Multiply(item, m, n, k, times, {a, op_a, lda, stride_a}, {b, op_b, ldb, stride_b}, kept,
+                 results + item * stride_c, ldc);
+      }
+    });
   };
   if (type == kFloat16) run(static_cast<gpu::Half*>(c));
   if (type == kBFloat16) run(static_cast<gpu::BFloat16*>(c));
@@ -79,10 +112,10 @@ Status Gemm(void* /*handle*/, Operation op_a, Operation op_b, int m, int n, int 
 const char* const GpuBlas::kName = "cuBLAS";
 
 GpuBlas GpuBlas::Load() {
-  // Emulated work is done by the time it is queued, so a handle has nothing to remember.
   const auto accept = [](auto... /*arguments*/) { return cublas::kSuccess; };
   const auto describe = [](cublas::Status /*status*/) { return "an argument is invalid"; };
-  return cublas::Wrap({accept, accept, accept, accept, accept, describe, cublas::Gemm},
+  return cublas::Wrap({cublas::Create, cublas::Destroy, cublas::SetStream, cublas::SetMathMode,
+                       accept, describe, cublas::Gemm},
                       "the emulator's stand-in");
 }
 

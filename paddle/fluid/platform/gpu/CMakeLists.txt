@@ -18,7 +18,8 @@ if(WITH_GPU_EMULATION)
 else()
   gpu_library(gpu_runtime SRCS runtime.cu.cc DEPS allocator PRIVATE_DEPS ${SCULL_GPU_RUNTIME})
 endif()
-target_sources(device_context PRIVATE fault_log.cc gpu_context.cc launch_limits.cc staging.cc)
+target_sources(device_context PRIVATE fault_log.cc gpu_context.cc launch_limits.cc recording.cc
+               staging.cc)
 target_link_libraries(device_context PRIVATE gpu_runtime)
 
 gpu_library(device_primitives SRCS device_primitives.cu DEPS device_context)

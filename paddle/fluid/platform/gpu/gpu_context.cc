@@ -6,6 +6,7 @@
 
 #include "paddle/fluid/platform/caching_allocator.h"
 #include "paddle/fluid/platform/gpu/fault_log.h"
+#include "paddle/fluid/platform/gpu/recording.h"
 #include "paddle/fluid/platform/gpu/runtime.h"
 #include "paddle/fluid/platform/gpu/scoped_device.h"
 #include "paddle/fluid/platform/gpu/staging.h"
@@ -31,9 +32,27 @@ class DriverAllocator final : public Allocator {
 
  private:
   void Release(MemoryBlock* block) noexcept override {
-    runtime::Free(place().index(), block->data);
+    gpu::FreeBetweenCaptures(place().index(), block->data);
     delete block;
   }
+};
+
+// Passes on the blocks of `source`, and lets a recording keep those that its work has used.
+class WatchedAllocator final : public Allocator {
+ public:
+  explicit WatchedAllocator(std::shared_ptr<Allocator> source)
+      : Allocator(source->place()), source_(std::move(source)) {}
+
+  Allocation Allocate(size_t bytes) override {
+    Allocation memory = source_->Allocate(bytes);
+    if (gpu::Recording* recording = gpu::Recording::Current()) recording->NoteAllocation(memory);
+    return memory;
+  }
+
+ private:
+  void Release(MemoryBlock* /*block*/) noexcept override {}  // it owns none
+
+  std::shared_ptr<Allocator> source_;
 };
 
 // A cache for each context, because only on one stream is it safe to reuse a block at once.
@@ -52,7 +71,7 @@ std::shared_ptr<Allocator> MakeAllocator(Place place) {
   static auto& drivers = *new std::map<int, DriverAllocator>;  // outlives static tensors
   const std::lock_guard lock(mutex);
   Allocator& driver = drivers.try_emplace(place.index(), place).first->second;
-  return runtime::Lender(CachingAllocator::Create(driver));
+  return std::make_shared<WatchedAllocator>(runtime::Lender(CachingAllocator::Create(driver)));
 }
 
 void CopyOnHost(const Transfer& transfer) {
@@ -96,6 +115,7 @@ void* GpuContext::stream() const { return state_->stream.get(); }
 
 void GpuContext::Synchronize() const {
   const gpu::ScopedDevice current(place());
+  if (gpu::Recording* recording = gpu::Recording::Current()) recording->NoteWait();
   state_->faults.WaitAndCheck();
 }
 
@@ -112,7 +132,9 @@ void GpuContext::Copy(const Transfer& transfer) const {
     } else if (transfer.from_place.is_gpu()) {
       gpu::QueueCopy(stream(), runtime::Direction::kOnDevice, transfer);
     } else if (transfer.to_place.is_gpu()) {
-      state_->staging.Upload(transfer);
+      gpu::Recording* recording = gpu::Recording::Current();
+      if (recording == nullptr || !recording->TakeUpload(transfer))
+        state_->staging.Upload(transfer);
     } else {
       CopyOnHost(transfer);
     }

@@ -19,7 +19,7 @@ void Launch(const GpuContext& context, void (*kernel)(Params...), Dim3 grid, Dim
   static_assert((sizeof(Params) + ... + 0) <= kMaxArgumentBytes, "too many bytes of arguments");
   void* addresses[] = {&arguments..., nullptr};
 #if SCULL_GPU_EMULATED
-  const auto run = [&] { kernel(arguments...); };
+  const auto run = [=] { kernel(arguments...); };
   const emulator::Argument described[] = {emulator::Describe(arguments)..., {}};
   const emulator::Kernel emulated{run, {described, sizeof...(Params)}};
   const void* entry = &emulated;

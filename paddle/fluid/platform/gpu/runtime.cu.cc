@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "paddle/fluid/platform/gpu/back_end.h"
+#include "paddle/fluid/platform/gpu/graph_runtime.h"
 
 #if SCULL_GPU_HIP
 #include <hip/hip_runtime_api.h>
@@ -21,6 +22,8 @@ namespace {
 using Status = VENDOR(Error_t);
 using Stream = VENDOR(Stream_t);
 using Event = VENDOR(Event_t);
+using Graph = VENDOR(Graph_t);
+using GraphExec = VENDOR(GraphExec_t);
 
 // Clears the thread's last error, which other users of the runtime would take for their own.
 void Ignore(Status status) {
@@ -38,6 +41,13 @@ int CurrentDevice() {
   int device = 0;
   Check(VENDOR(GetDevice)(&device), "find the current device");
   return device;
+}
+
+// The stream takes work again even if the capture was broken; the graph is then null.
+Handle EndCapture(Stream stream, Status* status) {
+  Graph graph = nullptr;
+  *status = VENDOR(StreamEndCapture)(stream, &graph);
+  return {graph, [](void* handle) { Ignore(VENDOR(GraphDestroy)(static_cast<Graph>(handle))); }};
 }
 
 #if SCULL_GPU_CUDA
@@ -189,6 +199,32 @@ void Launch(void* stream, const void* kernel, Dim3 grid, Dim3 block, int64_t sha
   Check(VENDOR(LaunchKernel)(kernel, dim3(grid.x, grid.y, grid.z), dim3(block.x, block.y, block.z),
                              arguments, shared_bytes, static_cast<Stream>(stream)),
         "launch a kernel");
+}
+
+// In the default mode, other threads could not even allocate meanwhile.
+Handle Capture(void* stream, FunctionRef<void()> work) {
+  const auto queue = static_cast<Stream>(stream);
+  Check(VENDOR(StreamBeginCapture)(queue, VENDOR(StreamCaptureModeThreadLocal)), "begin a capture");
+  Status status = VENDOR(Success);
+  try {
+    work();
+  } catch (...) {
+    EndCapture(queue, &status);
+    Ignore(status);
+    throw;
+  }
+  const Handle graph = EndCapture(queue, &status);
+  Check(status, "end a capture");
+  GraphExec executable = nullptr;
+  Check(VENDOR(GraphInstantiateWithFlags)(&executable, static_cast<Graph>(graph.get()), 0),
+        "instantiate a graph");
+  return {executable,
+          [](void* handle) { Ignore(VENDOR(GraphExecDestroy)(static_cast<GraphExec>(handle))); }};
+}
+
+void LaunchGraph(void* graph, void* stream) {
+  Check(VENDOR(GraphLaunch)(static_cast<GraphExec>(graph), static_cast<Stream>(stream)),
+        "launch a graph");
 }
 
 }  // namespace scull::gpu::runtime

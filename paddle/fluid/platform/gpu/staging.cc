@@ -24,6 +24,18 @@ void QueueCopy(void* stream, runtime::Direction direction, const Transfer& trans
   }
 }
 
+void UploadThrough(void* stream, std::byte* pinned, const Transfer& transfer) {
+  const auto* from = static_cast<const std::byte*>(transfer.from);
+  for (int64_t row = 0; row < transfer.rows; ++row) {
+    std::memcpy(pinned + row * transfer.row_bytes, from + row * transfer.from_stride,
+                transfer.row_bytes);
+  }
+  Transfer staged = transfer;
+  staged.from = pinned;
+  staged.from_stride = transfer.row_bytes;
+  QueueCopy(stream, runtime::Direction::kUpload, staged);
+}
+
 void Staging::Upload(const Transfer& transfer) {
   auto* to = static_cast<std::byte*>(transfer.to);
   const auto* from = static_cast<const std::byte*>(transfer.from);
@@ -34,13 +46,10 @@ void Staging::Upload(const Transfer& transfer) {
     const int64_t rows = std::min(batch, transfer.rows - row);
     for (int64_t start = 0; start < transfer.row_bytes; start += kChunkBytes) {
       const int64_t width = std::min(kChunkBytes, transfer.row_bytes - start);
-      std::byte* staged = Take(rows * width);
-      for (int64_t i = 0; i < rows; ++i) {
-        std::memcpy(staged + i * width, from + (row + i) * transfer.from_stride + start, width);
-      }
-      QueueCopy(stream_, runtime::Direction::kUpload,
-                {to + row * transfer.to_stride + start, transfer.to_place, staged, Place::Cpu(),
-                 width, rows, transfer.to_stride, width});
+      UploadThrough(stream_, Take(rows * width),
+                    {to + row * transfer.to_stride + start, transfer.to_place,
+                     from + row * transfer.from_stride + start, Place::Cpu(), width, rows,
+                     transfer.to_stride, transfer.from_stride});
     }
   }
 }

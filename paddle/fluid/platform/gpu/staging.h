@@ -12,6 +12,9 @@ namespace scull::gpu {
 // Queues a copy with any strides: the runtimes take only some in one call.
 void QueueCopy(void* stream, runtime::Direction direction, const Transfer& transfer);
 
+// Packs the rows into `pinned`, and queues their upload from there.
+void UploadThrough(void* stream, std::byte* pinned, const Transfer& transfer);
+
 // Uploads through a ring of pinned chunks, so that the caller has its memory back at once and waits
 // for the stream only when the whole ring is in flight. Thread-safe; the stream's device must be
 // current.

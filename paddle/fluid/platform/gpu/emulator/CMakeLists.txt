@@ -1,5 +1,5 @@
 cc_library(gpu_runtime
-           SRCS checked_allocator.cc fiber.cc memory.cc options.cc runtime.cc scheduler.cc
+           SRCS checked_allocator.cc fiber.cc memory.cc options.cc runtime.cc scheduler.cc stream.cc
            DEPS allocator PRIVATE_DEPS Boost::context Threads::Threads)
 
 # These play the hardware. ThreadSanitizer would take their bookkeeping for races between GPU

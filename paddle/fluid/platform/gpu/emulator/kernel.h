@@ -38,8 +38,23 @@ Argument Describe([[maybe_unused]] T& argument) {
   return {.is_pointer = std::is_pointer_v<T>};
 }
 
+// Refers to a lambda that holds a kernel and its arguments. A graph keeps a copy of those bytes.
+struct Closure {
+  template <typename Lambda>
+  Closure(const Lambda& lambda)  // NOLINT(google-explicit-constructor)
+      : data(&lambda),
+        bytes(sizeof(lambda)),
+        call([](const void* target) { (*static_cast<const Lambda*>(target))(); }) {}
+
+  void operator()() const { call(data); }
+
+  const void* data;
+  size_t bytes;
+  void (*call)(const void* data);
+};
+
 struct Kernel {
-  FunctionRef<void()> run;  // one thread
+  Closure run;  // one thread
   std::span<const Argument> arguments;
 };
 
