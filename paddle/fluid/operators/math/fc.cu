@@ -15,7 +15,10 @@ __global__ void Epilogue(Matrix<T> y, const T* bias, Activation activation) {
     auto values = gpu::LoadPack<kSize>(to);
     const auto offsets =
         bias != nullptr ? gpu::LoadPack<kSize>(bias + column) : gpu::Pack<T, kSize>{};
-    for (int i = 0; i < kSize; ++i) values[i] = Activate(activation, values[i] + offsets[i]);
+    for (int i = 0; i < kSize; ++i) {
+      const auto sum = gpu::Widen(values[i]) + gpu::Widen(offsets[i]);
+      values[i] = gpu::Narrow<T>(Activate(activation, sum));
+    }
     gpu::StorePack(to, values);
   }
 }
@@ -24,7 +27,7 @@ __global__ void Epilogue(Matrix<T> y, const T* bias, Activation activation) {
 
 void Fc(const GpuContext& context, const Tensor& x, const PackedWeight& weight,
         const PackedWeight& bias, Activation activation, Tensor* y) {
-  VisitFloat(x.dtype(), [&]<typename T>() {
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
     const Matrix<T> out = y->matrix<T>();
     Matmul<T>(context, x.matrix<T>(), weight.matrix<T>().Columns(0, out.columns), out);
     if (!bias.defined() && activation == Activation::kIdentity) return;

@@ -7,6 +7,7 @@
 #include "paddle/fluid/operators/math/detail/matmul.h"
 #include "paddle/fluid/platform/dynload/gpu_blas.h"
 #include "paddle/fluid/platform/gpu/gpu_context.h"
+#include "paddle/fluid/platform/gpu/half.h"
 #include "paddle/fluid/platform/gpu/scoped_device.h"
 
 namespace scull::math::detail {
@@ -97,5 +98,9 @@ template void Matmul(const GpuContext&, Matrix<const float>, Matrix<const float>
                      MatmulOptions);
 template void Matmul(const GpuContext&, Matrix<const double>, Matrix<const double>, Matrix<double>,
                      MatmulOptions);
+template void Matmul(const GpuContext&, Matrix<const gpu::Half>, Matrix<const gpu::Half>,
+                     Matrix<gpu::Half>, MatmulOptions);
+template void Matmul(const GpuContext&, Matrix<const gpu::BFloat16>, Matrix<const gpu::BFloat16>,
+                     Matrix<gpu::BFloat16>, MatmulOptions);
 
 }  // namespace scull::math::detail

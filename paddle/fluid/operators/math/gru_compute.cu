@@ -60,7 +60,8 @@ void Forward(const GpuContext& context, const Tensor& input, std::span<const Gru
 
 void GruForward(const GpuContext& context, const Tensor& input, std::span<const GruPass> passes) {
   if (input.dim(0) == 0) return;
-  VisitFloat(input.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(
+      input.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

@@ -35,9 +35,9 @@ void StepThrough(const GpuContext& context, const LstmCell<T>& cell, Offsets off
   const Matrix<T> output = TakeMatrix<T>(scratch, sequences, cell.padded);
   const Matrix<T> state =
       cell.projects ? TakeMatrix<T>(scratch, sequences, cell.projection_weight.columns) : output;
-  const LstmBatch<T> batch = {state.Columns(0, width), TakeMatrix<T>(scratch, sequences, cell.size),
-                              output.Columns(0, cell.size),
-                              TakeMatrix<T>(scratch, sequences, 4 * cell.padded)};
+  const LstmBatch<T> batch = {
+      state.Columns(0, width), TakeMatrix<Wide<T>>(scratch, sequences, cell.size),
+      output.Columns(0, cell.size), TakeMatrix<T>(scratch, sequences, 4 * cell.padded)};
   schedule.LoadStates<T>(context, cell.h0, batch.state);
   schedule.LoadStates<T>(context, cell.c0, batch.cell);
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
@@ -76,7 +76,8 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
 
 void LstmForward(const GpuContext& context, const RecurrentInput& input,
                  std::span<const LstmPass> passes) {
-  VisitFloat(input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(
+      input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

@@ -59,7 +59,8 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
 
 void RnnForward(const GpuContext& context, const RecurrentInput& input,
                 std::span<const RnnPass> passes) {
-  VisitFloat(input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(
+      input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

@@ -9,15 +9,17 @@ namespace scull::math::detail {
 // A GruPass, and the arithmetic of one unit at one step.
 template <typename T>
 struct GruCell {
+  using W = Wide<T>;
+
   // Writes the row's outputs, and returns the new state.
-  __device__ T Update(int64_t row, int64_t unit, T h, T u, T r, T candidate_sum) const {
-    const T c = Activate(options.candidate, candidate_sum);
-    const T next = options.origin_mode ? u * h + (1 - u) * c : (1 - u) * h + u * c;
-    hidden[row][unit] = next;
+  __device__ W Update(int64_t row, int64_t unit, W h, W u, W r, W candidate_sum) const {
+    const W c = Activate(options.candidate, candidate_sum);
+    const W next = options.origin_mode ? u * h + (1 - u) * c : (1 - u) * h + u * c;
+    hidden[row][unit] = gpu::Narrow<T>(next);
     if (gates.data != nullptr) {
-      gates[row][unit] = u;
-      gates[row][hidden.columns + unit] = r;
-      gates[row][2 * hidden.columns + unit] = c;
+      gates[row][unit] = gpu::Narrow<T>(u);
+      gates[row][hidden.columns + unit] = gpu::Narrow<T>(r);
+      gates[row][2 * hidden.columns + unit] = gpu::Narrow<T>(c);
     }
     return next;
   }
@@ -38,7 +40,7 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
     GruWalk(const GruCell<T>* cells, WalkBatch batch) {
   const GruCell<T>& cell = cells[blockIdx.y];
   const int padded = static_cast<int>(cell.candidate_weight.columns);
-  T* const vector = gpu::DynamicShared<T>();
+  Wide<T>* const vector = gpu::DynamicShared<Wide<T>>();
   BlockProduct<T> gates(cell.gate_weight, vector + padded);
   BlockProduct<T> candidate(cell.candidate_weight, vector + padded);
   if (batch.staged_at > 0) candidate.Stage(gates.Stage(vector + batch.staged_at));
@@ -49,10 +51,10 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
     const int64_t sequence = batch.order[slot];
     const int64_t first = batch.offsets[sequence];
     const int64_t length = batch.offsets[sequence + 1] - first;
-    T h = has_unit ? ValueOrZero(cell.h0, sequence, unit) : T{0};
+    Wide<T> h = has_unit ? ValueOrZero(cell.h0, sequence, unit) : 0;
     for (int64_t step = 0; step < length; ++step) {
       const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
-      T u = 0, r = 0, c = 0;
+      Wide<T> u = 0, r = 0, c = 0;
       if (has_unit) {
         // These loads are in flight during the product.
         u = cell.input(row, 0, unit), r = cell.input(row, 1, unit), c = cell.input(row, 2, unit);
@@ -83,12 +85,14 @@ __global__ void GruReset(GruCell<T> cell, GruBatch<T> batch, BatchStep step) {
   const int64_t size = batch.state.columns;
   const int64_t padded = cell.candidate_weight.columns;
   for (const int64_t at : gpu::GridStride(step.active * size)) {
-    const int64_t slot = at / size, unit = at % size;
+    const int64_t slot = at / size, unit = at % size, row = step.rows[slot];
     T* const gates = batch.gates[slot] + unit;
-    gates[0] = Activate(cell.options.gate, cell.input(step.rows[slot], 0, unit) + gates[0]);
-    gates[padded] =
-        Activate(cell.options.gate, cell.input(step.rows[slot], 1, unit) + gates[padded]);
-    batch.reset_state[slot][unit] = gates[padded] * batch.state[slot][unit];
+    const Wide<T> u = Activate(cell.options.gate, cell.input(row, 0, unit) + gpu::Widen(gates[0]));
+    const Wide<T> r =
+        Activate(cell.options.gate, cell.input(row, 1, unit) + gpu::Widen(gates[padded]));
+    gates[0] = gpu::Narrow<T>(u);
+    gates[padded] = gpu::Narrow<T>(r);
+    batch.reset_state[slot][unit] = gpu::Narrow<T>(r * gpu::Widen(batch.state[slot][unit]));
   }
 }
 
@@ -100,8 +104,9 @@ __global__ void GruUpdate(GruCell<T> cell, GruBatch<T> batch, BatchStep step) {
     const int64_t slot = at / size, unit = at % size, row = step.rows[slot];
     const T* const gates = batch.gates[slot] + unit;
     T& h = batch.state[slot][unit];
-    h = cell.Update(row, unit, h, gates[0], gates[padded],
-                    cell.input(row, 2, unit) + gates[2 * padded]);
+    const Wide<T> candidate_sum = cell.input(row, 2, unit) + gpu::Widen(gates[2 * padded]);
+    h = gpu::Narrow<T>(cell.Update(row, unit, gpu::Widen(h), gpu::Widen(gates[0]),
+                                   gpu::Widen(gates[padded]), candidate_sum));
   }
 }
 

@@ -9,9 +9,10 @@ namespace scull::math::detail {
 // An LstmPass, and the arithmetic of one unit at one step.
 template <typename T>
 struct LstmCell {
-  using Sums = gpu::Pack<T, 4>;  // of g, i, f and o
+  using W = Wide<T>;
+  using Sums = gpu::Pack<W, 4>;  // of g, i, f and o
 
-  __device__ static T Clip(T limit, T x) {
+  __device__ static W Clip(W limit, W x) {
     return limit > 0 ? gpu::Min()(gpu::Max()(x, -limit), limit) : x;
   }
 
@@ -23,31 +24,32 @@ struct LstmCell {
   }
 
   // Turns c into c', writes the row's outputs but for a projection, and returns m.
-  __device__ T Update(int64_t row, int64_t unit, Sums z, T& c) const {
+  __device__ W Update(int64_t row, int64_t unit, Sums z, W& c) const {
     if (peepholes != nullptr) {
-      z[1] += peepholes[unit] * c;
-      z[2] += peepholes[padded + unit] * c;
+      z[1] += gpu::Widen(peepholes[unit]) * c;
+      z[2] += gpu::Widen(peepholes[padded + unit]) * c;
     }
     z[0] = Activate(options.candidate, z[0]);
     z[1] = Activate(options.gate, z[1]);
     z[2] = Activate(options.gate, z[2]);
-    c = Clip(static_cast<T>(options.cell_clip), z[0] * z[1] + z[2] * c);
-    if (peepholes != nullptr) z[3] += peepholes[2 * padded + unit] * c;
+    c = Clip(static_cast<W>(options.cell_clip), z[0] * z[1] + z[2] * c);
+    if (peepholes != nullptr) z[3] += gpu::Widen(peepholes[2 * padded + unit]) * c;
     z[3] = Activate(options.gate, z[3]);
-    const T m = z[3] * Activate(options.cell, c);
+    const W m = z[3] * Activate(options.cell, c);
 
-    if (!projects) hidden[row][unit] = m;
-    if (cell.data != nullptr) cell[row][unit] = c;
+    if (!projects) hidden[row][unit] = gpu::Narrow<T>(m);
+    if (cell.data != nullptr) cell[row][unit] = gpu::Narrow<T>(c);
     if (gates.data != nullptr) {
-      for (int gate = 0; gate < 4; ++gate) gates[row][place(gate) * size + unit] = z[gate];
+      for (int gate = 0; gate < 4; ++gate)
+        gates[row][place(gate) * size + unit] = gpu::Narrow<T>(z[gate]);
     }
     return m;
   }
 
   // Writes and returns h', from a column of m projection_weight.
-  __device__ T Project(int64_t row, int64_t column, T sum) const {
-    const T h = Clip(static_cast<T>(options.projection_clip), Activate(options.projection, sum));
-    hidden[row][column] = h;
+  __device__ W Project(int64_t row, int64_t column, W sum) const {
+    const W h = Clip(static_cast<W>(options.projection_clip), Activate(options.projection, sum));
+    hidden[row][column] = gpu::Narrow<T>(h);
     return h;
   }
 
@@ -79,7 +81,7 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
     LstmWalk(const LstmCell<T>* cells, WalkBatch batch) {
   const LstmCell<T>& cell = cells[blockIdx.y];
   const int padded = static_cast<int>(cell.padded);
-  T* const vector = gpu::DynamicShared<T>();
+  Wide<T>* const vector = gpu::DynamicShared<Wide<T>>();
   BlockProduct<T> gates(cell.gate_weight, vector + cell.widest());
   BlockProduct<T> projection(cell.projection_weight, vector + cell.widest());
   if (batch.staged_at > 0) projection.Stage(gates.Stage(vector + batch.staged_at));
@@ -91,7 +93,7 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
     const int64_t sequence = batch.order[slot];
     const int64_t first = batch.offsets[sequence];
     const int64_t length = batch.offsets[sequence + 1] - first;
-    T c = has_unit ? ValueOrZero(cell.c0, sequence, unit) : T{0};
+    Wide<T> c = has_unit ? ValueOrZero(cell.c0, sequence, unit) : 0;
     if (has_state) vector[unit] = ValueOrZero(cell.h0, sequence, unit);
     for (int64_t step = 0; step < length; ++step) {
       const int64_t row = first + (cell.options.reverse ? length - 1 - step : step);
@@ -107,8 +109,9 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
         if (has_state) vector[unit] = cell.Project(row, unit, projection[unit]);
       }
     }
-    if (unit < cell.last_hidden.columns) cell.last_hidden[sequence][unit] = vector[unit];
-    if (unit < cell.last_cell.columns) cell.last_cell[sequence][unit] = c;
+    if (unit < cell.last_hidden.columns)
+      cell.last_hidden[sequence][unit] = gpu::Narrow<T>(vector[unit]);
+    if (unit < cell.last_cell.columns) cell.last_cell[sequence][unit] = gpu::Narrow<T>(c);
   }
 }
 
@@ -116,7 +119,7 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
 template <typename T>
 struct LstmBatch {
   Matrix<T> state;
-  Matrix<T> cell;
+  Matrix<Wide<T>> cell;
   Matrix<T> output;  // m; without a projection it is `state`
   Matrix<T> gates;   // the products with the state
 };
@@ -127,8 +130,8 @@ __global__ void LstmUpdate(LstmCell<T> cell, LstmBatch<T> batch, BatchStep step)
     const int64_t slot = at / cell.size, unit = at % cell.size, row = step.rows[slot];
     auto z = cell.Input(row, unit);
     for (int gate = 0; gate < 4; ++gate)
-      z[gate] += batch.gates[slot][cell.place(gate) * cell.padded + unit];
-    batch.output[slot][unit] = cell.Update(row, unit, z, batch.cell[slot][unit]);
+      z[gate] += gpu::Widen(batch.gates[slot][cell.place(gate) * cell.padded + unit]);
+    batch.output[slot][unit] = gpu::Narrow<T>(cell.Update(row, unit, z, batch.cell[slot][unit]));
   }
 }
 
@@ -137,7 +140,8 @@ template <typename T>
 __global__ void LstmProject(LstmCell<T> cell, Matrix<T> state, BatchStep step) {
   for (const int64_t at : gpu::GridStride(step.active * state.columns)) {
     const int64_t slot = at / state.columns, column = at % state.columns;
-    state[slot][column] = cell.Project(step.rows[slot], column, state[slot][column]);
+    T& h = state[slot][column];
+    h = gpu::Narrow<T>(cell.Project(step.rows[slot], column, gpu::Widen(h)));
   }
 }
 

@@ -3,6 +3,9 @@
 // Sequences are independent, so a block can walk one from start to end with no launch or grid-wide
 // wait on the way, and with the weights in shared memory if they fit. That wins until the weights
 // are so large that sharing each read among sequences matters more; then each step is a GEMM.
+//
+// T is what memory holds, and Wide<T> what is computed in. A walk's state stays wide; between GEMMs
+// only an LSTM's cell does.
 #pragma once
 
 #include <algorithm>
@@ -16,11 +19,14 @@
 
 namespace scull::math::detail {
 
+template <typename T>
+using Wide = gpu::Accumulator<T>;
+
 // A walking block has a thread for each unit.
 inline constexpr int kWalkThreads = 512;
 
-// What a walking block needs. Its shared memory has `working` elements, and then the weights if
-// they fit.
+// What a walking block needs. Its shared memory has `working` wide elements, and then the weights
+// if they fit.
 struct WalkSize {
   int64_t units;
   int64_t working;
@@ -52,10 +58,11 @@ bool WalkIfFaster(const GpuContext& context, void (*kernel)(const Cell*, WalkBat
       steps_per_block * (size.weights * kBytes / 64) > longest * size.launches_per_step * 6000) {
     return false;
   }
-  const bool staged = (size.working + size.weights) * kBytes <= context.max_shared_bytes();
+  const int64_t working_bytes = size.working * int64_t{sizeof(Wide<T>)};
+  const bool staged = working_bytes + size.weights * kBytes <= context.max_shared_bytes();
   const int64_t blocks = std::min<int64_t>(std::ssize(order), 2 * context.multiprocessors());
   gpu::Launch(context, kernel, {blocks, std::ssize(cells)}, kWalkThreads,
-              (size.working + (staged ? size.weights : 0)) * kBytes, scratch.Upload(cells),
+              working_bytes + (staged ? size.weights * kBytes : 0), scratch.Upload(cells),
               {lod.OnDevice(0, context, scratch), scratch.Upload(order), std::ssize(order),
                staged ? size.working : 0});
   return true;
@@ -63,16 +70,16 @@ bool WalkIfFaster(const GpuContext& context, void (*kernel)(const Cell*, WalkBat
 
 // An element of an optional matrix, such as an initial state.
 template <typename T>
-__device__ T ValueOrZero(Matrix<const T> matrix, int64_t row, int64_t column) {
-  return matrix.data != nullptr ? matrix[row][column] : T{0};
+__device__ Wide<T> ValueOrZero(Matrix<const T> matrix, int64_t row, int64_t column) {
+  return matrix.data != nullptr ? gpu::Widen(matrix[row][column]) : Wide<T>{0};
 }
 
 // The input's share of each gate: input [weight] + bias.
 template <typename T>
 struct GateInput {
-  __device__ T operator()(int64_t row, int gate, int64_t unit) const {
-    const T value = projected[row][gate * gate_stride + unit];
-    return bias != nullptr ? value + bias[gate * bias_stride + unit] : value;
+  __device__ Wide<T> operator()(int64_t row, int gate, int64_t unit) const {
+    const Wide<T> value = gpu::Widen(projected[row][gate * gate_stride + unit]);
+    return bias != nullptr ? value + gpu::Widen(bias[gate * bias_stride + unit]) : value;
   }
 
   Matrix<const T> projected;
@@ -106,7 +113,7 @@ class BlockProduct {
     return std::max<int64_t>(columns, kWalkThreads * kSize);
   }
 
-  __device__ BlockProduct(Matrix<const T> weight, T* sums)
+  __device__ BlockProduct(Matrix<const T> weight, Wide<T>* sums)
       : weight_(weight.data),
         sums_(sums),
         depth_(static_cast<int>(weight.rows)),
@@ -116,7 +123,8 @@ class BlockProduct {
   }
 
   // Copies the matrix to shared memory, and returns the end of the copy. A barrier must follow.
-  __device__ T* Stage(T* shared) {
+  __device__ void* Stage(void* start) {
+    T* const shared = static_cast<T*>(start);
     for (int i = static_cast<int>(threadIdx.x) * kSize; i < depth_ * columns_;
          i += kWalkThreads * kSize) {
       gpu::StorePack(shared + i, gpu::LoadPack<kSize>(weight_ + i));
@@ -126,34 +134,39 @@ class BlockProduct {
   }
 
   // `vector` is in shared memory. Has a barrier at each end.
-  __device__ void Multiply(const T* vector) const {
+  __device__ void Multiply(const Wide<T>* vector) const {
     __syncthreads();
     const int packs = columns_ / kSize;
     for (int work = static_cast<int>(threadIdx.x); work < packs * slices_; work += kWalkThreads) {
       const int column = work % packs * kSize;
-      gpu::Pack<T, kSize> sum{};
+      gpu::Pack<Wide<T>, kWideSize> sum[kSize / kWideSize] = {};
 #pragma unroll 4
       for (int k = work / packs; k < depth_; k += slices_) {
         const auto row = gpu::LoadPack<kSize>(weight_ + k * columns_ + column);
-        for (int i = 0; i < kSize; ++i) sum[i] += vector[k] * row[i];
+        for (int i = 0; i < kSize; ++i) {
+          sum[i / kWideSize][i % kWideSize] += vector[k] * gpu::Widen(row[i]);
+        }
       }
-      gpu::StorePack(sums_ + work * kSize, sum);
+      for (int i = 0; i < kSize; i += kWideSize) {
+        gpu::StorePack(sums_ + work * kSize + i, sum[i / kWideSize]);
+      }
     }
     __syncthreads();
   }
 
   // One column of the last Multiply.
-  __device__ T operator[](int column) const {
-    T sum = sums_[column];
+  __device__ Wide<T> operator[](int column) const {
+    Wide<T> sum = sums_[column];
     for (int slice = 1; slice < slices_; ++slice) sum += sums_[slice * columns_ + column];
     return sum;
   }
 
  private:
+  static constexpr int kWideSize = gpu::kPackSize<Wide<T>>;
   static constexpr int kMaxSlices = 16;
 
   const T* weight_;
-  T* sums_;
+  Wide<T>* sums_;
   int depth_;
   int columns_;
   int slices_;
@@ -175,19 +188,19 @@ __device__ T StateBefore(const BatchStep& step, Matrix<const T> initial, Matrix<
   return ValueOrZero(initial, step.order[slot], unit);
 }
 
-template <typename T>
-__global__ void GatherStates(Matrix<const T> initial, const int64_t* order, Matrix<T> sorted) {
+template <typename T, typename State>
+__global__ void GatherStates(Matrix<const T> initial, const int64_t* order, Matrix<State> sorted) {
   for (const int64_t at : gpu::GridStride(sorted.rows * sorted.columns)) {
     const int64_t slot = at / sorted.columns, unit = at % sorted.columns;
-    sorted[slot][unit] = ValueOrZero(initial, order[slot], unit);
+    sorted[slot][unit] = gpu::Narrow<State>(ValueOrZero(initial, order[slot], unit));
   }
 }
 
-template <typename T>
-__global__ void ScatterStates(Matrix<const T> sorted, const int64_t* order, Matrix<T> out) {
+template <typename T, typename State>
+__global__ void ScatterStates(Matrix<const State> sorted, const int64_t* order, Matrix<T> out) {
   for (const int64_t at : gpu::GridStride(out.rows * out.columns)) {
     const int64_t slot = at / out.columns, unit = at % out.columns;
-    out[order[slot]][unit] = sorted[slot][unit];
+    out[order[slot]][unit] = gpu::Narrow<T>(gpu::Widen(sorted[slot][unit]));
   }
 }
 
@@ -206,15 +219,16 @@ class DeviceSchedule {
   }
 
   // Starts `sorted`, which has a row for each slot, at 0 or at each sequence's row of `initial`.
-  template <typename T>
-  void LoadStates(const GpuContext& context, Matrix<const T> initial, Matrix<T> sorted) const {
-    gpu::LaunchElementwise(context, GatherStates<T>, sorted.rows * sorted.columns, initial, order_,
-                           sorted);
+  template <typename T, typename State>
+  void LoadStates(const GpuContext& context, Matrix<const T> initial, Matrix<State> sorted) const {
+    gpu::LaunchElementwise(context, GatherStates<T, State>, sorted.rows * sorted.columns, initial,
+                           order_, sorted);
   }
   // The way back. An `out` that is not wanted has no elements, and launches nothing.
-  template <typename T>
-  void StoreStates(const GpuContext& context, Matrix<const T> sorted, Matrix<T> out) const {
-    gpu::LaunchElementwise(context, ScatterStates<T>, out.rows * out.columns, sorted, order_, out);
+  template <typename T, typename State>
+  void StoreStates(const GpuContext& context, Matrix<State> sorted, Matrix<T> out) const {
+    gpu::LaunchElementwise(context, ScatterStates<T, State>, out.rows * out.columns, sorted, order_,
+                           out);
   }
 
  private:

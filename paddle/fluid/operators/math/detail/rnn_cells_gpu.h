@@ -9,9 +9,11 @@ namespace scull::math::detail {
 // An RnnPass, and the arithmetic of one unit at one step.
 template <typename T>
 struct RnnWalker {
+  using W = Wide<T>;
+
   // One for each gate; a plain cell uses the first.
   struct Sums {
-    T r, u, c;
+    W r, u, c;
   };
 
   __device__ Sums Input(int64_t row, int64_t unit) const {
@@ -21,23 +23,28 @@ struct RnnWalker {
 
   // Writes the row's outputs, and returns h'. `products` are the columns of h hidden_weight.
   template <typename Products>
-  __device__ T Update(int64_t row, int unit, Sums a, const Products& products, T h) const {
+  __device__ W Update(int64_t row, int unit, Sums a, const Products& products, W h) const {
     const auto b = [&](int gate) {
       const int column = gate * padded + unit;
-      return hidden_bias != nullptr ? products[column] + hidden_bias[column] : products[column];
+      const W product = gpu::Widen(products[column]);
+      return hidden_bias != nullptr ? product + gpu::Widen(hidden_bias[column]) : product;
     };
-    if (cell != RnnCell::kGru)
-      return hidden[row][unit] = Activate(PlainActivation(cell), a.r + b(0));
-    const T r = Activate(Activation::kSigmoid, a.r + b(0));
-    const T u = Activate(Activation::kSigmoid, a.u + b(1));
-    const T bc = b(2);
-    const T c = Activate(Activation::kTanh, a.c + r * bc);
+    const auto put = [&](W next) {
+      hidden[row][unit] = gpu::Narrow<T>(next);
+      return next;
+    };
+    if (cell != RnnCell::kGru) return put(Activate(PlainActivation(cell), a.r + b(0)));
+    const W r = Activate(Activation::kSigmoid, a.r + b(0));
+    const W u = Activate(Activation::kSigmoid, a.u + b(1));
+    const W bc = b(2);
+    const W c = Activate(Activation::kTanh, a.c + r * bc);
     if (gates.data != nullptr) {
       T* const saved = gates[row] + unit;
       const int64_t size = hidden.columns;
-      saved[0] = r, saved[size] = u, saved[2 * size] = c, saved[3 * size] = bc;
+      saved[0] = gpu::Narrow<T>(r), saved[size] = gpu::Narrow<T>(u);
+      saved[2 * size] = gpu::Narrow<T>(c), saved[3 * size] = gpu::Narrow<T>(bc);
     }
-    return hidden[row][unit] = u * h + (1 - u) * c;
+    return put(u * h + (1 - u) * c);
   }
 
   RnnCell cell;
@@ -58,7 +65,7 @@ template <typename T>
 __global__ void __launch_bounds__(kWalkThreads, 1)
     RnnWalk(const RnnWalker<T>* walkers, WalkBatch batch) {
   const RnnWalker<T>& walker = walkers[blockIdx.y];
-  T* const h = gpu::DynamicShared<T>();
+  Wide<T>* const h = gpu::DynamicShared<Wide<T>>();
   BlockProduct<T> products(walker.hidden_weight, h + walker.padded);
   if (batch.staged_at > 0) products.Stage(h + batch.staged_at);
 
@@ -76,7 +83,8 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
       products.Multiply(h);
       if (has_unit) h[unit] = walker.Update(row, unit, a, products, h[unit]);
     }
-    if (unit < walker.last_hidden.columns) walker.last_hidden[sequence][unit] = h[unit];
+    if (unit < walker.last_hidden.columns)
+      walker.last_hidden[sequence][unit] = gpu::Narrow<T>(h[unit]);
   }
 }
 
@@ -89,7 +97,8 @@ __global__ void RnnUpdate(RnnWalker<T> walker, Matrix<T> state, Matrix<const T> 
     const int64_t slot = at / state.columns, row = step.rows[slot];
     const int unit = static_cast<int>(at % state.columns);
     T& h = state[slot][unit];
-    h = walker.Update(row, unit, walker.Input(row, unit), products[slot], h);
+    h = gpu::Narrow<T>(
+        walker.Update(row, unit, walker.Input(row, unit), products[slot], gpu::Widen(h)));
   }
 }
 
