@@ -18,6 +18,7 @@ from .errors import (
     UnavailableError,
     UnsupportedError,
 )
+from .graph import Graph, Initializer, Var
 from .model import Model, TensorInfo
 from .ragged import Ragged
 
@@ -26,6 +27,8 @@ __version__ = _core.version
 __all__ = [
     "Error",
     "FileError",
+    "Graph",
+    "Initializer",
     "InvalidArgumentError",
     "InvalidTypeError",
     "MissingFileError",
@@ -35,6 +38,7 @@ __all__ = [
     "TensorInfo",
     "UnavailableError",
     "UnsupportedError",
+    "Var",
 ]
 
 

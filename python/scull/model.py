@@ -49,7 +49,7 @@ class Model:
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | _core.GraphBuilder,
         device: str = "cpu",
         threads: int = 0,
         *,
@@ -58,7 +58,9 @@ class Model:
         differentiate: str | Iterable[str] = (),
         sparse_gradients: bool = False,
     ) -> None:
-        self._path, self._device = os.fsdecode(path), device
+        source = path if isinstance(path, _core.GraphBuilder) else os.fsencode(path)
+        self._path = os.fsdecode(source) if isinstance(source, bytes) else "graph"
+        self._device = device
         if "\0" in self._path:
             raise InvalidArgumentError(f"the path {self._path!r} holds a null character")
         if not isinstance(device, str):
@@ -69,10 +71,10 @@ class Model:
         seeded = [differentiate] if isinstance(differentiate, str) else list(differentiate)
         try:
             self._model = _core.Model(
-                os.fsencode(path), device, threads, isa, optimize, seeded, sparse_gradients
+                source, device, threads, isa, optimize, seeded, sparse_gradients
             )
         except FileError as error:
-            if os.path.exists(path):
+            if os.path.exists(self._path):
                 raise
             raise MissingFileError(str(error)) from None
         self._inputs = _describe(self._model.inputs())

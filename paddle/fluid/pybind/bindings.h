@@ -10,6 +10,7 @@ namespace nb = nanobind;
 // Makes each scull::Error the exception in scull.errors that fits its code.
 void TranslateErrors();
 
+void BindGraph(nb::module_& module);
 void BindLac(nb::module_& module);
 void BindLod(nb::module_& module);
 void BindModel(nb::module_& module);

@@ -3,21 +3,30 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "paddle/fluid/inference/graph_builder.h"
 #include "paddle/fluid/pybind/arrays.h"
 
 namespace scull::python {
 namespace {
 
-void Construct(Model* self, const nb::bytes& path, const std::string& device, int threads,
+// `source` is a path, as bytes, or a GraphBuilder.
+void Construct(Model* self, nb::handle source, const std::string& device, int threads,
                const std::optional<std::string>& isa, bool optimize,
                const std::vector<std::string>& differentiate, bool sparse_gradients) {
-  const std::string file(path.c_str(), path.size());
   const ModelOptions options = {.device = Place::Parse(device),
                                 .threads = threads,
                                 .isa = isa ? std::optional(ParseIsa(*isa)) : std::nullopt,
                                 .optimize = optimize,
                                 .differentiate = differentiate,
                                 .sparse_gradients = sparse_gradients};
+  if (nb::isinstance<GraphBuilder>(source)) {
+    const GraphBuilder graph = nb::cast<const GraphBuilder&>(source);
+    const nb::gil_scoped_release unlocked;
+    new (self) Model(graph.Compile(options));
+    return;
+  }
+  const auto path = nb::cast<nb::bytes>(source);
+  const std::string file(path.c_str(), path.size());
   const nb::gil_scoped_release unlocked;
   new (self) Model(file, options);
 }
@@ -54,7 +63,7 @@ nb::list Run(const Model& model, const std::vector<Operand>& operands) {
 void BindModel(nb::module_& module) {
   using nb::arg;
   nb::class_<Model>(module, "Model")
-      .def("__init__", &Construct, arg("path"), arg("device"), arg("threads"), arg("isa").none(),
+      .def("__init__", &Construct, arg("source"), arg("device"), arg("threads"), arg("isa").none(),
            arg("optimize"), arg("differentiate"), arg("sparse_gradients"))
       .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return Describe(model.outputs()); })

@@ -22,6 +22,7 @@ void BindAll(nb::module_& module) {
   TranslateErrors();
   module.attr("version") = SCULL_VERSION;
   module.def("run_command_line", &RunCommandLine);
+  BindGraph(module);
   BindLac(module);
   BindLod(module);
   BindModel(module);
