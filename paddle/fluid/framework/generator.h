@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "paddle/fluid/platform/gpu/host_device.h"
+#include "paddle/fluid/platform/thread_tally.h"
 
 namespace scull {
 
@@ -62,7 +63,10 @@ class Generator {
  public:
   explicit Generator(uint64_t seed = 0, uint64_t counter = 0) : seed_(seed), counter_(counter) {}
 
-  RandomStream NextStream() { return {seed_, counter_.fetch_add(1, std::memory_order_relaxed)}; }
+  RandomStream NextStream() {
+    ++thread_tally.random_draws;
+    return {seed_, counter_.fetch_add(1, std::memory_order_relaxed)};
+  }
 
   // The whole state: a generator that is made from these two goes on where this one is.
   uint64_t seed() const { return seed_; }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "paddle/fluid/platform/allocation_limit.h"
+#include "paddle/fluid/platform/thread_tally.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -84,6 +85,7 @@ bool ArenaAllocator::GrowInPlace(size_t bytes) noexcept {
 void ArenaAllocator::Grow() noexcept {
   if (live_ == 0 && extent_ > capacity_) {
     SetAddressable(data_, capacity_, true);
+    if (place().is_gpu()) ++thread_tally.arena_moves;
     buffer_ = {};  // first, so that the two are never held at once
     capacity_ = 0;
     if (pages_.data() != nullptr) pages_.Reserve(2 * extent_);

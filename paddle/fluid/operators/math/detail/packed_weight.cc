@@ -14,6 +14,7 @@ namespace {
 int64_t LanesOf(const DeviceContext& context, DataType dtype) {
   int64_t lanes = 16 / SizeOf(dtype);
   if (context.place().is_cpu()) {
+    SCULL_ENFORCE(!IsHalf(dtype), "on the CPU, a weight must be float32 or float64, got {}", dtype);
     VisitFloat(dtype, [&]<typename T>() {
       lanes = jit::Get<jit::GemmKernels<T>>(static_cast<const CpuContext&>(context)).lanes;
     });

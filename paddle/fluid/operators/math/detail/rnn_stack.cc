@@ -58,7 +58,7 @@ RnnSizes CheckRnnParameters(ArgumentCheck& check, const RnnOptions& options,
     const auto check_type = [&](const auto& checked, const Tensor* weight, const Tensor* scales) {
       CheckWeightType(check, checked, *weight, scales != nullptr ? *scales : Tensor(), sizes.dtype,
                       rows);
-      if (!host || scales == nullptr) checked.Float();  // the gradient takes no int8
+      if (!host) checked.Float();  // the gradient takes no int8 and no halves
     };
     check_type(hidden_weight, p.hidden_weight, p.hidden_weight_scales);
     check_type(input_weight, p.input_weight, p.input_weight_scales);

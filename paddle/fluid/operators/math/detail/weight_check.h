@@ -17,7 +17,8 @@ inline void CheckWeightType(ArgumentCheck& check, const ArgumentCheck::Argument&
                             int64_t columns) {
   if (!scales.defined()) {
     checked.Must(weight.dtype() != DataType::kInt8, "come with scales if it is int8");
-    checked.FloatOrHalf().Type(dtype);
+    if (!IsHalf(dtype)) checked.Float();  // PackedWeight knows whether its device takes halves
+    checked.Type(dtype);
     return;
   }
   checked.Must(weight.dtype() == DataType::kInt8, "be int8 if it has scales")
