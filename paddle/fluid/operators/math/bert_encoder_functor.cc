@@ -1,6 +1,7 @@
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "paddle/fluid/operators/math/detail/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
@@ -173,6 +174,8 @@ void detail::Attend(const CpuContext& context, const AttentionSizes& sizes, cons
   const int threads = context.ThreadsFor(out->numel() * (4 + sizes.longest / 4));
   // Heads are shared among threads only where there are too few to go round.
   const int64_t parts = threads > 1 ? CeilDiv(int64_t{4} * threads, heads) : 1;
+  // A task is a run of heads, so that each can be fetched during the one before it.
+  const int64_t run = threads > 1 ? std::max<int64_t>(heads / (16 * threads), 1) : heads;
   VisitFloat(qkv.dtype(), [&]<typename T>() {
     const auto& kernels = jit::Get<jit::AttentionKernels<T>>(context);
     const AttentionBatch<T> batch(sizes, offsets, qkv, bias, out);
@@ -180,11 +183,17 @@ void detail::Attend(const CpuContext& context, const AttentionSizes& sizes, cons
     Scratch scratch(context);
     T* const workspaces = scratch.Take<T>(room * (threads > 1 ? context.threads() : 1));
     const auto task = [&](int64_t index, int thread) {
-      kernels.attend(batch[index / parts], static_cast<T>(alpha), index % parts, parts,
-                     workspaces + thread * room);
+      const int64_t first = index / parts * run;
+      const int64_t last = std::min(first + run, heads) - 1;
+      Head<T> next = batch[first];
+      for (int64_t i = first; i <= last; ++i) {
+        const Head<T> head = std::exchange(next, batch[std::min(i + 1, last)]);
+        kernels.attend(head, i < last ? &next : nullptr, static_cast<T>(alpha), index % parts,
+                       parts, workspaces + thread * room);
+      }
     };
-    if (threads > 1) return context.RunTasks(heads * parts, task);
-    for (int64_t index = 0; index < heads; ++index) task(index, 0);
+    if (threads > 1) return context.RunTasks(CeilDiv(heads, run) * parts, task);
+    task(0, 0);
   });
 }
 

@@ -11,8 +11,8 @@
 
 #include <hwy/cache_control.h>
 
-#include "paddle/fluid/operators/math/jit/exp-inl.h"
 #include "paddle/fluid/operators/math/jit/gemm_tile-inl.h"
+#include "paddle/fluid/operators/math/jit/quick_exp-inl.h"
 #include "paddle/fluid/operators/math/jit/transposed_copy-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +25,7 @@ constexpr int64_t kKeys = 64;
 template <typename T>
 constexpr int64_t kRows = kTileSums<T> / kVectors;
 
-// Not -infinity, so that score - max is -infinity for a masked key even if all are.
+// Not -infinity, so that max - score is infinity for a masked key even if all are.
 template <typename T>
 constexpr T kLeastMax = std::numeric_limits<T>::lowest();
 
@@ -40,6 +40,36 @@ template <typename T>
 HWY_INLINE int64_t Pitch() {
   return kVectors * Lanes<T>();
 }
+
+// A head's rows lie too far apart for the processor to foresee. So while one head is computed, the
+// next is asked for a few rows at a time: more at once would only fill the queue of misses.
+template <typename T>
+class Lookahead {
+ public:
+  explicit Lookahead(const detail::Head<T>* head)
+      : head_(head), rows_(head != nullptr ? head->q.rows : 0) {}
+
+  HWY_INLINE void Step() {
+    for (const int64_t end = std::min(row_ + kRowsPerStep, rows_); row_ < end; ++row_) {
+      for (int64_t c = 0; c < head_->q.columns; c += kLine) {
+        ToSecondLevel(head_->q[row_] + c);
+        ToSecondLevel(head_->k[row_] + c);
+        ToSecondLevel(head_->v[row_] + c);
+        ToSecondLevel(head_->out[row_] + c);
+      }
+    }
+  }
+
+ private:
+  static constexpr int64_t kRowsPerStep = kRows<T> / 4 + 1;
+  static constexpr int64_t kLine = 64 / sizeof(T);
+
+  static HWY_INLINE void ToSecondLevel(const T* at) { __builtin_prefetch(at, 0, 2); }
+
+  const detail::Head<T>* head_;
+  int64_t rows_;
+  int64_t row_ = 0;
+};
 
 // c[i] = keep c[i] + the sum of a(i, k) b[k], where b[k] and c[i] are rows of a strip. c has room
 // for whole tiles, and is not read if `keep` is null.
@@ -81,8 +111,10 @@ HWY_INLINE void MultiplyRows(const StripProduct<T>& product, int64_t first,
 }
 
 template <size_t kWidth, typename T, size_t... kSum>
-HWY_NOINLINE void Multiply(const StripProduct<T>& product, std::index_sequence<kSum...> sums) {
+HWY_NOINLINE void Multiply(const StripProduct<T>& product, Lookahead<T>& lookahead,
+                           std::index_sequence<kSum...> sums) {
   for (int64_t first = 0; first < product.rows; first += kRows<T>) {
+    lookahead.Step();
     MultiplyRows<kWidth>(product, first, sums, (static_cast<void>(kSum), hn::Zero(Tag<T>()))...);
   }
 }
@@ -95,8 +127,9 @@ class Strip {
     return (4 + RoundUp(kKeys, kRows<T>) + 2 * RoundUp(head_size, kRows<T>)) * Pitch<T>();
   }
 
-  HWY_INLINE Strip(Matrix<const T> queries, T alpha, T* workspace)
-      : width_(RoundUp(queries.rows, Lanes<T>())),
+  HWY_INLINE Strip(Matrix<const T> queries, T alpha, T* workspace, Lookahead<T>& lookahead)
+      : lookahead_(lookahead),
+        width_(RoundUp(queries.rows, Lanes<T>())),
         head_size_(queries.columns),
         ones_(workspace),
         max_(ones_ + Pitch<T>()),
@@ -136,9 +169,14 @@ class Strip {
   static HWY_INLINE void Store(Vec<T> value, T* to) { Whole<T>().Store(value, to); }
 
   HWY_INLINE void Run(const StripProduct<T>& product) const {
-    if (width_ == Lanes<T>()) return Multiply<1>(product, std::make_index_sequence<kRows<T>>());
-    if (width_ < Pitch<T>()) return Multiply<2>(product, std::make_index_sequence<2 * kRows<T>>());
-    Multiply<kVectors>(product, std::make_index_sequence<kVectors * kRows<T>>());
+    if (width_ == Lanes<T>()) return RunAt<1>(product);
+    if (width_ < Pitch<T>()) return RunAt<2>(product);
+    RunAt<kVectors>(product);
+  }
+
+  template <size_t kWidth>
+  HWY_INLINE void RunAt(const StripProduct<T>& product) const {
+    Multiply<kWidth>(product, lookahead_, std::make_index_sequence<kWidth * kRows<T>>());
   }
 
   // One vector of each channel.
@@ -159,16 +197,17 @@ class Strip {
     }
     Vec<T> sum = Splat<T>(0);
     for (T* at = top; at <= last; at += pitch) {
-      const Vec<T> power = ExpOfNonPositive(hn::Sub(Load(at), max));
+      const Vec<T> power = Decay(hn::Sub(max, Load(at)));
       Store(power, at);
       sum = hn::Add(sum, power);
     }
-    const Vec<T> decay = ExpOfNonPositive(hn::Sub(old_max, max));
+    const Vec<T> decay = Decay(hn::Sub(max, old_max));
     Store(max, max_ + q);
     Store(decay, decay_ + q);
     Store(hn::MulAdd(Load(sum_ + q), decay, sum), sum_ + q);
   }
 
+  Lookahead<T>& lookahead_;
   int64_t width_;  // the queries, padded to whole vectors
   int64_t head_size_;
   T* ones_;
@@ -200,7 +239,7 @@ HWY_NOINLINE HWY_FLATTEN void AttendShort(detail::Head<T> head, T alpha, T* work
   for (int64_t i = 0; i < length; ++i) {
     const Vec<T> row = keys.LoadOr(Splat<T>(-std::numeric_limits<T>::infinity()), scores[i]);
     const Vec<T> max = hn::MaxOfLanes(d, hn::Max(row, Splat<T>(kLeastMax<T>)));
-    const Vec<T> powers = ExpOfNonPositive(hn::Sub(row, max));
+    const Vec<T> powers = Decay(hn::Sub(max, row));
     hn::StoreU(hn::Mul(powers, ReciprocalOrZero<T>(hn::SumOfLanes(d, powers))), d, scores[i]);
   }
   for (int64_t i = 0; i < length; ++i) {
@@ -234,12 +273,14 @@ int64_t WorkspaceSize(int64_t longest, int64_t head_size) {
 }
 
 template <typename T>
-void Attend(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T* workspace) {
+void Attend(const detail::Head<T>& head, const detail::Head<T>* next, T alpha, int64_t part,
+            int64_t parts, T* workspace) {
   const int64_t length = head.q.rows;
   const int64_t vectors = CeilDiv(length, Lanes<T>());
   const int64_t strips = CeilDiv(vectors, kVectors);
   if (part >= strips) return;
   if (2 * length <= Lanes<T>()) return AttendShort(head, alpha, workspace);
+  Lookahead<T> lookahead(next);
   const bool reused = part + parts < strips;
   T* const copies = workspace + Strip<T>::Size(head.q.columns);
   const Matrix<const T> k = Fetch(head.k, reused, copies);
@@ -247,7 +288,7 @@ void Attend(const detail::Head<T>& head, T alpha, int64_t part, int64_t parts, T
   for (int64_t s = part; s < strips; s += parts) {
     const int64_t first = PartStart(vectors, strips, s) * Lanes<T>();
     const int64_t count = std::min(PartStart(vectors, strips, s + 1) * Lanes<T>(), length) - first;
-    Strip<T> strip(head.q.Rows(first, count), alpha, workspace);
+    Strip<T> strip(head.q.Rows(first, count), alpha, workspace, lookahead);
     for (int64_t key = 0; key < length; key += kKeys) {
       const int64_t keys = std::min(kKeys, length - key);
       Matrix<const T> bias;

@@ -12,6 +12,7 @@
 
 #include "paddle/fluid/operators/math/detail/unary.h"
 #include "paddle/fluid/operators/math/jit/exp-inl.h"
+#include "paddle/fluid/operators/math/jit/quick_exp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
@@ -38,7 +39,7 @@ HWY_INLINE Floats Logarithm(Floats x) {
 }
 
 // e^(-x^2 / 2).
-HWY_INLINE Floats Bell(Floats x) { return ExpOfNonPositive(hn::Mul(hn::Mul(x, All(-0.5)), x)); }
+HWY_INLINE Floats Bell(Floats x) { return Decay(hn::Mul(x, x), 0.5); }
 
 // The tail beyond |x| is Bell(x) times a smooth function of u = 1 / (1 + 0.3 |x|). Its polynomial
 // is fitted at Chebyshev nodes for |x| up to 13.3, to a relative error of 8e-8.
