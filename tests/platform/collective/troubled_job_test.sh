@@ -24,7 +24,8 @@ for variable in OMPI_COMM_WORLD_SIZE PMI_SIZE SLURM_STEP_NUM_TASKS PMIX_RANK; do
 done
 expect 1 "install Open MPI" env SCULL_MPI_LIBRARY=/nonexistent/libmpi.so "$mpirun" 2 "$job"
 expect 1 "MPICH" env SCULL_MPI_LIBRARY="$other_mpi" PMI_SIZE=2 "$job"
-expect 1 "MPI found 2 of them" "$mpirun" 2 env OMPI_COMM_WORLD_SIZE=3 "$job"
+expect 1 "is 3, but MPI says" "$mpirun" 2 env OMPI_COMM_WORLD_SIZE=3 "$job"
+expect 0 "2 ranks" "$mpirun" 2 env -u OMPI_COMM_WORLD_SIZE "$job" # PMIx names only the rank
 expect 1 "must be a positive number" env SCULL_COLLECTIVE_TIMEOUT=soon PMI_SIZE=2 "$job"
 
 for trouble in forks finishes_late hosted; do

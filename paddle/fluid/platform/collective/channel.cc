@@ -17,9 +17,9 @@ constexpr const char* kNames[] = {"all-reduce", "reduce-scatter", "all-gather", 
 
 void Check(ScullFailure failure) {
   if (failure == nullptr) return;
-  const Error error(ErrorCode::kUnavailable, failure);
-  Require<Mpi>().give_up(error.what());
-  throw Error(error);
+  const std::string reason = failure;  // the next call may overwrite it
+  Require<Mpi>().give_up(reason.c_str());
+  throw Error(ErrorCode::kUnavailable, reason);
 }
 
 // Calls `body` with the device current, as NCCL needs it.

@@ -22,9 +22,11 @@ inline double PositiveVariable(const char* name, double fallback) {
   return value;
 }
 
+// What a launcher has told this process. With none, the job has a size of 1.
 struct Launch {
-  const char* variable = nullptr;  // that gave the launcher away; null if there is none
-  double size = 1;                 // 0 if the launcher does not say
+  const char* variable = nullptr;
+  double value = 1;  // the job's size, or failing that this process's rank
+  bool is_rank = false;
 };
 
 inline Launch DetectLaunch() {
@@ -34,7 +36,7 @@ inline Launch DetectLaunch() {
     if (Variable(name) != nullptr) return {name, PositiveVariable(name, 0)};
   }
   for (const char* name : {"PMIX_RANK", "PMI_RANK"}) {
-    if (Variable(name) != nullptr) return {name, 0};
+    if (const char* rank = Variable(name)) return {name, std::strtod(rank, nullptr), true};
   }
   return {};
 }

@@ -52,10 +52,11 @@ ScullMembership Join(const Launch& launch, double timeout, int32_t* local_rank) 
   if (const ScullFailure failure = dynload::Require<Mpi>().join(timeout, &world, local_rank)) {
     Fail(ErrorCode::kUnavailable, "cannot join the other processes: {}", failure);
   }
-  if (launch.size != 0 && launch.size != world.size) {
+  // Under a launcher that it does not understand, Open MPI makes each process a world of one.
+  if (launch.value != (launch.is_rank ? world.rank : world.size)) {
     Fail(ErrorCode::kUnavailable,
-         "{} is {}, but MPI found {} of them; use Open MPI's mpirun, or srun --mpi=pmix",
-         launch.variable, launch.size, world.size);
+         "{} is {}, but MPI says this is rank {} of {}; use Open MPI's mpirun, or srun --mpi=pmix",
+         launch.variable, launch.value, world.rank, world.size);
   }
   return world;
 }
@@ -175,7 +176,7 @@ Group& World() {
   static Group* const world = [] {
     auto group = std::make_unique<Group>();
     const Launch launch = DetectLaunch();
-    if (launch.size != 1) {
+    if (launch.is_rank || launch.value != 1) {
       Group::State& state = *group->state_;
       state.timeout = PositiveVariable("SCULL_COLLECTIVE_TIMEOUT", kDefaultTimeout);
       state.Adopt(Join(launch, state.timeout, &state.local_rank));

@@ -35,7 +35,7 @@ dynload::SharedLibrary OpenLibrary() {
   return {"libnccl.so.2", "/usr/local/cuda/lib64/libnccl.so.2"};
 #else
   // Only a stand-in within the program itself can reach the emulator's memory.
-  const dynload::SharedLibrary program = {""};
+  dynload::SharedLibrary program = {""};
   if (program.Find("ncclGetVersion") == nullptr) {
     Fail(ErrorCode::kUnavailable, "the emulator's memory travels through the host");
   }
