@@ -23,6 +23,8 @@ def check_sizes(wheel):
     print(f"{wheel.name}: {whole:.1f} MB, with {ours:.1f} MB of our own code when unpacked")
     assert whole < 25 and ours < 12
     assert {"scull/py.typed", "scull/_core.pyi"} <= {file.filename for file in files}
+    mpi = [file.filename for file in files if re.search(r"/lib\w*mpi", file.filename)]
+    assert mpi == ["scull/libscull_mpi.so"], "our plug-in, and not Open MPI itself"
 
 
 def check_libraries():
