@@ -202,6 +202,55 @@ def test_dense_layers():
     check(expected, ops.batch_norm, x[0], scale, scale**2)
 
 
+@checks("dropout", "batch_norm_training")
+def test_training_modes():
+    x, scale, ones = normal((50, 4)), normal(4), np.ones(4)
+    kept = ops.dropout(x, 0.25, seed=1) != 0
+    assert 120 < kept.sum() < 180
+    assert (kept != (ops.dropout(x, 0.25, seed=2) != 0)).any()
+    check(x * kept / 0.75, ops.dropout, x, 0.25, seed=1)
+    check(x * kept, ops.dropout, x, 0.25, seed=1, upscale=False)
+
+    y, mean, variance = ops.batch_norm_training(x, ones, ones, scale, momentum=0.25)
+    same(mean, 0.25 + 0.75 * x.mean(0))
+    same(variance, 0.25 + 0.75 * x.var(0))
+    same(y, normalised(x.T).T * scale)
+    check(y, lambda x, scale: ops.batch_norm_training(x, ones, ones, scale)[0], x, scale)
+
+
+@checks("optimizer", "global_norm")
+def test_optimizers():
+    start, gradient = normal((4, 3)), normal((4, 3))
+    sparse = ops.SelectedRows(np.array([2, 0, 2]), gradient[:3].copy(), 4)
+    summed = np.zeros((4, 3))
+    np.add.at(summed, sparse.rows, sparse.values)
+
+    momentum = ops.Optimizer("momentum", start.copy(), mu=0.5)
+    momentum.step(gradient, 0.1)
+    momentum.step(sparse, 0.1, gradient_scale=2)
+    same(momentum.state[0], 0.5 * gradient + 2 * summed)
+    same(momentum.parameter, start - 0.15 * gradient - 0.2 * summed)
+    adam = ops.Optimizer("adam", start.copy(), epsilon=0, lazy_mode=True)
+    for _ in range(3):
+        adam.step(sparse, 0.1)
+    same(adam.parameter, start - 0.3 * np.sign(summed))
+
+    norm = math.hypot(np.linalg.norm(gradient), np.linalg.norm(summed))
+    assert ops.global_norm([gradient, sparse]) == pytest.approx(norm)
+    assert ops.clip_by_global_norm([gradient, sparse], 0.5) == pytest.approx(norm)
+    assert ops.global_norm([sparse, gradient]) == pytest.approx(0.5)
+    assert ops.global_norm([]) == 0
+
+    for words, call in {
+        "sgd has no option 'mu'": lambda: ops.Optimizer("sgd", start, mu=0.9),
+        "writable, contiguous": lambda: ops.Optimizer("sgd", start.T),
+        "the gradient must": lambda: adam.step(gradient[:2], 0.1),
+    }.items():
+        with pytest.raises(ValueError, match=words):
+            call()
+    assert adam.steps == 3
+
+
 @checks("bert_encoder_functor")
 def test_encoder():
     tables, ids = [normal((5, 4)), normal((3, 4))], [np.array([[4, 0]]), np.array([[2, 2]])]

@@ -46,6 +46,7 @@ const FunctorTable& FunctorTable::Get() {
     AddDenseFunctors(table);
     AddSequenceFunctors(table);
     AddSparseFunctors(table);
+    AddTrainingFunctors(table);
     return table;
   }();
   return kTable;

@@ -88,5 +88,6 @@ Tensor OnHost(const DeviceContext& context, const Tensor& tensor);
 void AddDenseFunctors(FunctorTable& table);
 void AddSequenceFunctors(FunctorTable& table);
 void AddSparseFunctors(FunctorTable& table);
+void AddTrainingFunctors(FunctorTable& table);
 
 }  // namespace scull::python

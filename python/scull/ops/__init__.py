@@ -82,6 +82,8 @@ from .images import conv, im2col, interpolate, max_pool_with_index, maxout, pool
 from .layers import (
     attention,
     batch_norm,
+    batch_norm_training,
+    dropout,
     embedding,
     embedding_layer_norm,
     fc,
@@ -104,6 +106,7 @@ from .many_classes import (
     sample_logits,
     sample_with_prob,
 )
+from .optimizers import Optimizer, clip_by_global_norm, global_norm
 from .recurrent import gru, lstm, lstm_unit, rnn
 from .sequences import (
     batch_to_sequence,
@@ -128,6 +131,7 @@ from .sparse_rows import SelectedRows, embedding_gradient, merge_rows, update_ro
 __all__ = [
     "ChainLayer",
     "ConvChain",
+    "Optimizer",
     "Paths",
     "Sampler",
     "SelectedRows",
@@ -139,12 +143,14 @@ __all__ = [
     "attention",
     "axpy",
     "batch_norm",
+    "batch_norm_training",
     "batch_to_sequence",
     "beam_search",
     "beam_search_decode",
     "cast",
     "ceil",
     "clip",
+    "clip_by_global_norm",
     "column_sum",
     "concat",
     "context_project",
@@ -157,6 +163,7 @@ __all__ = [
     "ctc_loss",
     "divide",
     "dot",
+    "dropout",
     "embedding",
     "embedding_gradient",
     "embedding_layer_norm",
@@ -173,6 +180,7 @@ __all__ = [
     "gelu",
     "gemm",
     "gemv",
+    "global_norm",
     "greater",
     "greater_equal",
     "gru",

@@ -86,6 +86,17 @@ def operand(value: Tensor, name: str = "an argument") -> Operand:
     return Operand(values, lod)
 
 
+def check_writable(name: str, written: Tensor, *beside: Tensor) -> None:
+    """Raises unless a call with the arguments `beside` would write to it, and not to a copy."""
+    if is_on_gpu(written):
+        return
+    array = to_numpy(written, name)
+    if not (hasattr(written, "__dlpack__") and array.flags.carray and array.dtype.isnative):
+        raise InvalidArgumentError(f"{name} must be a writable, contiguous array")
+    if any(map(is_on_gpu, beside)):
+        raise InvalidArgumentError(f"{name} is on the host, but another argument is on a GPU")
+
+
 def lod_of(offsets: Any) -> _core.Lod:
     return _core.Lod([convert(offsets, np.dtype(np.int64), "offsets").reshape(-1)])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ._call import Array, Many, Tensor, operand, run
+from ._call import Array, Many, Tensor, operand, run, run_all
 
 
 def _last_axis(x: Tensor) -> int:
@@ -64,6 +64,43 @@ def batch_norm(
     """(x - mean) / sqrt(variance + epsilon) * scale + bias, with a value for each channel."""
     inputs = {"X": x, "Mean": mean, "Variance": variance, "Scale": scale, "Bias": bias}
     return run("batch_norm", inputs, "Y", is_test=True, epsilon=epsilon, data_layout=layout)
+
+
+def batch_norm_training(
+    x: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    *,
+    momentum: float = 0.9,
+    epsilon: float = 1e-5,
+    layout: str = "NCHW",
+) -> tuple[Array, ...]:
+    """batch_norm by the batch's own mean and biased variance. Returns (y, mean, variance).
+
+    The last two are momentum * the given one + (1 - momentum) * the batch's, and have no gradient.
+    """
+    inputs = {"X": x, "Mean": mean, "Variance": variance, "Scale": scale, "Bias": bias}
+    outputs = ["Y", "MeanOut", "VarianceOut"]
+    return run_all(
+        "batch_norm", inputs, outputs, momentum=momentum, epsilon=epsilon, data_layout=layout
+    )
+
+
+def dropout(x: Tensor, probability: float = 0.5, *, seed: int, upscale: bool = True) -> Array:
+    """Zeroes each element with that probability, and if upscale divides by 1 - probability.
+
+    One seed always drops the same elements, so give each call its own.
+    """
+    return run(
+        "dropout",
+        {"X": x},
+        dropout_prob=probability,
+        dropout_implementation="upscale_in_train" if upscale else "downgrade_in_infer",
+        fix_seed=True,
+        seed=seed,
+    )
 
 
 def embedding_layer_norm(

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._convert import is_on_gpu, to_numpy
 from ..errors import InvalidArgumentError
-from ._call import Array, Many, Tensor, choose, operand, run_all
+from ._call import Array, Many, Tensor, check_writable, choose, operand, run_all
 
 # As RowUpdate numbers them.
 _UPDATES = {
@@ -41,12 +40,7 @@ def update_rows(dense: Tensor, x: SelectedRows, update: str = "add") -> None:
     Updates: "assign" (s), "add", "subtract" (d - s), "subtract_from" (s - d), "multiply",
     "divide" (d / s) and "divide_into" (s / d).
     """
-    if not is_on_gpu(dense):
-        array = to_numpy(dense, "dense")
-        if not (hasattr(dense, "__dlpack__") and array.flags.carray and array.dtype.isnative):
-            raise InvalidArgumentError("dense must be a writable, contiguous array")
-        if is_on_gpu(x.rows) or is_on_gpu(x.values):
-            raise InvalidArgumentError("dense is on the host, but x is on a GPU")
+    check_writable("dense", dense, x.rows, x.values)
     inputs = {"Dense": dense, "Rows": x.rows, "Values": x.values}
     run_all("update_rows", inputs, [], height=x.height, update=choose("update", update, _UPDATES))
 
