@@ -17,12 +17,9 @@ struct Predecessor {
   std::vector<std::string> files;
 };
 
-// Files in another layout are only given up once they have proved to be a model.
-Predecessor PredecessorIn(const fs::path& folder) {
+// The names of a model's files. None unless they prove to be a model.
+std::vector<std::string> FilesOf(const fs::path& program) {
   try {
-    const fs::path program = io::FindProgram(folder / ".");
-    if (program.extension() == ".pdmodel") return {program.stem()};
-
     std::vector<std::string> names;
     for (const Value& value : ReadModel(program).values) {
       if (value.constant.defined()) names.push_back(value.name);
@@ -32,10 +29,25 @@ Predecessor PredecessorIn(const fs::path& folder) {
     }
     std::erase_if(names, [](const std::string& name) { return name.find('/') != name.npos; });
     names.push_back(program.filename());
-    return {io::IsPir(program) ? program.stem() : "model", std::move(names)};
+    return names;
   } catch (const Error&) {
     return {};
   }
+}
+
+Predecessor PredecessorIn(const fs::path& folder) {
+  fs::path program;
+  try {
+    program = io::FindProgram(folder / ".");
+  } catch (const Error&) {
+    return {};
+  }
+  // A PIR program of the same name would be left with weights that are not its own.
+  if (program.extension() == ".pdmodel") {
+    return {program.stem(), FilesOf(fs::path(program).replace_extension(".json"))};
+  }
+  std::vector<std::string> files = FilesOf(program);
+  return {io::IsPir(program) && !files.empty() ? program.stem() : "model", std::move(files)};
 }
 
 }  // namespace

@@ -136,6 +136,8 @@ class Speller {
     } else if (node.type == "clip") {
       SetDefault(node, "min", -std::numeric_limits<double>::infinity());
       SetDefault(node, "max", std::numeric_limits<double>::infinity());
+    } else if (node.type == "unpool") {
+      SetDefault(node, "unpooling_type", std::string("max"));
     } else if (node.type == "assign_value" && out != kNoValue) {
       SpellValues(node, graph_.values[out].dtype);
     }
