@@ -1,4 +1,4 @@
-cc_library(npz SRCS npy.cc npz.cc output_file.cc DEPS tensor PRIVATE_DEPS PkgConfig::libzip)
+cc_library(npz SRCS npy.cc npz.cc DEPS atomic_save tensor PRIVATE_DEPS PkgConfig::libzip)
 
 cc_library(command_line
            SRCS command_line.cc command.cc flags.cc run.cc bench.cc inspect.cc info.cc

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <memory>
 
+#include "paddle/fluid/framework/io/atomic_save.h"
 #include "paddle/fluid/framework/io/foreign_files.h"
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "tools/cli/npy.h"
-#include "tools/cli/output_file.h"
 
 namespace scull::cli {
 namespace {
@@ -182,7 +182,7 @@ TensorMap ReadNpz(const std::string& path, bool gradients, const Limits& limits)
 }
 
 void WriteNpz(const std::string& path, const TensorMap& tensors) {
-  WriteWhole(path, [&](const std::string& temporary) {
+  io::SaveFile(path, [&](const std::filesystem::path& temporary) {
     std::deque<std::string> headers;
     Archive archive = Open(temporary, ZIP_CREATE | ZIP_TRUNCATE);
     const auto add = [&](const std::string& key, const Tensor& array) {

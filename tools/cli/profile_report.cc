@@ -5,9 +5,9 @@
 #include <fstream>
 #include <system_error>
 
+#include "paddle/fluid/framework/io/atomic_save.h"
 #include "paddle/fluid/platform/enforce.h"
 #include "paddle/fluid/platform/printable.h"
-#include "tools/cli/output_file.h"
 
 namespace scull::cli {
 namespace {
@@ -72,7 +72,7 @@ void PrintProfile(const Json& report) {
 
 void WriteTrace(const Profiler& profiler, const std::string& path) {
   const std::vector<Profiler::Total> totals = profiler.totals();
-  WriteWhole(path, [&](const std::string& temporary) {
+  io::SaveFile(path, [&](const std::filesystem::path& temporary) {
     std::ofstream file(temporary);
     file << R"({"traceEvents":[)";
     const char* separator = "\n";
