@@ -94,6 +94,13 @@ class Lac {
     return answers;
   }
 
+  // The id of each token, and its length in characters.
+  std::pair<std::vector<int64_t>, std::vector<size_t>> Tokenize(const nb::str& text) const {
+    lac::Tokens tokens;
+    tokenizer_.Append(CodePoints(text), tokens);
+    return {std::move(tokens.ids), std::move(tokens.lengths)};
+  }
+
  private:
   size_t AddLabel(const nb::str& label) {
     labels_.push_back(label);
@@ -162,7 +169,8 @@ void BindLac(nb::module_& module) {
            arg("tagger"), arg("ranker").none(), arg("ids"), arg("unknown_id"), arg("tags"),
            arg("words").none(), arg("piece_cost"), nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
       .def("add_phrase", &Lac::AddPhrase)
-      .def("run", &Lac::Run);
+      .def("run", &Lac::Run)
+      .def("tokenize", &Lac::Tokenize);
 }
 
 }  // namespace scull::python

@@ -45,6 +45,11 @@ def read_tags(conf: Path) -> dict[int, tuple[bool, str]]:
     return {number: (tag.endswith(("-B", "-S")), tag[:-2]) for number, tag in tags}
 
 
+def read_tag_ids(conf: Path) -> dict[str, int]:
+    """The id of each tag. Two tags may share one."""
+    return {tag: number for number, tag in _read_pairs(conf / "tag.dic", "\t", _natural, str)}
+
+
 def read_words(conf: Path) -> tuple[list[str], float]:
     """The words that a text is first cut into, and what each piece of a cut costs."""
     path = conf / "small_seg.dic"
