@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/framework/io/model_writer.h"
+#include "tools/cli/npy.h"
 #include "tools/cli/npz.h"
 
 namespace scull::test {
@@ -110,6 +111,49 @@ TEST_F(CommandTest, RunNamesABadInput) {
   ExpectFailure(1, run_, {"lookup_table", "77"});
   WriteInputs({{"ids", ids_}, {"ids@lod0", TensorOf<int64_t>({2}, {0, 9})}});
   ExpectFailure(1, run_, {"ids", "offsets", "9"});
+}
+
+TEST_F(CommandTest, RunTakesOtherWidthsAndArraysWithoutNames) {
+  ModelWriter writer;
+  writer.Input("x", DataType::kFloat32, {-1});
+  writer.Op("scale", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"scale", 2.0}});
+  writer.Output("y");
+  writer.Save(folder_ / "双 倍");
+  const Tensor x = TensorOf<double>({2}, {0.5, 3});
+  WriteInputs({{"arr_0", x}});
+  WriteFile(folder_ / "x.npy",
+            cli::NpyHeader(x).append(reinterpret_cast<const char*>(x.raw_data()), x.bytes()));
+  for (const std::string file : {"in.npz", "x.npy"}) {
+    EXPECT_THAT(Succeed("run '双 倍/' --inputs=" + file), HasSubstr("float32[2]\n  values 1 6\n"));
+  }
+  WriteInputs({{"x", TensorOf<double>({1}, {1e300})}});
+  ExpectFailure(1, "run '双 倍' --inputs=in.npz", {"'x' holds 1e+300", "float32"});
+
+  WriteInputs({{"ids", TensorOf<int32_t>({1, 1}, {2}).WithLod({{0, 1}})}});
+  EXPECT_THAT(Succeed("run model --inputs=in.npz"), HasSubstr("values 8 10\n"));
+}
+
+TEST_F(CommandTest, NamesStayText) {
+  const std::string name("\"];\\N&lt;\n\x1b\xff\0词", 16);
+  ModelWriter writer;
+  writer.Input("x", DataType::kFloat32, {1});
+  writer.Op("relu", {{"X", {"x"}}}, {{"Out", {name}}});
+  writer.Output(name);
+  writer.Save(folder_ / "odd");
+  const std::string shown = R"("];\N&lt;\x0a\x1b\xff\x00词)";
+  EXPECT_THAT(Succeed("inspect odd"), HasSubstr(shown));
+  EXPECT_THAT(Succeed("inspect odd --dot"),
+              HasSubstr(R"([label="\"];\\N&amp;lt;\\x0a\\x1b\\xff\\x00词", )"));
+  const std::string in_json = std::string(name).replace(name.find('\xff'), 1, "\uFFFD");
+  EXPECT_EQ(json::parse(Succeed("inspect odd --json"))["outputs"][0]["name"], in_json);
+  Succeed("bench odd --seconds=0 --trace=t.json");
+  EXPECT_EQ(json::parse(ReadFile(folder_ / "t.json"))["traceEvents"][0]["name"],
+            "relu (output " + in_json + ")");
+
+  writer.Op(name, {{"X", {"x"}}}, {{"Out", {"z"}}});
+  writer.Output("z");
+  writer.Save(folder_ / "odd");
+  ExpectFailure(1, "bench odd", {shown});
 }
 
 TEST_F(CommandTest, BenchReportsTimesAndMemory) {

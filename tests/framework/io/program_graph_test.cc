@@ -197,7 +197,7 @@ TEST_F(ProgramGraphTest, BoundsTheDepthOfBlocks) {
   constexpr int kDepth = 1000;
   for (int i = 0; i < kDepth; ++i) writer_.BeginBody();
   for (int i = 0; i < kDepth; ++i) EndLoop("x");
-  EXPECT_THAT(ReadError(Save("x")), Mentions("nested more than"));
+  EXPECT_THAT(ReadError(Save("x")), Mentions("nested 33 deep", "nesting of 32"));
 }
 
 TEST_F(ProgramGraphTest, NeedsOneFetchForEachColumn) {

@@ -16,12 +16,12 @@
 namespace scull {
 namespace {
 
-io::ProgramGraph ReadProgramDesc(const std::string& bytes) {
+io::ProgramGraph ReadProgramDesc(const std::string& bytes, const Limits& limits) {
   google::protobuf::Arena arena;
   auto* program = google::protobuf::Arena::CreateMessage<proto::Program>(&arena);
   SCULL_ENFORCE(program->ParseFromString(bytes) && program->blocks_size() > 0,
                 "it is not a Paddle program, or is damaged");
-  return io::ToGraph(*program);
+  return io::ToGraph(*program, limits);
 }
 
 // A file that cannot be read may be something else altogether, which is then the better message.
@@ -48,7 +48,7 @@ io::ProgramGraph ReadProgram(const std::filesystem::path& path, const Limits& li
     const std::string bytes = file.ReadBytes(file.remaining(), "the program");
     try {
       return io::IsPir(path) ? io::ToGraph(io::ParsePir(bytes, limits), limits)
-                             : ReadProgramDesc(bytes);
+                             : ReadProgramDesc(bytes, limits);
     } catch (const Error& error) {
       Fail(error.code(), "{}: {}", file.name(), error.what());
     }

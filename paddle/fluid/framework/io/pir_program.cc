@@ -44,7 +44,7 @@ int64_t AsInteger(const Json& json) {
   SCULL_ENFORCE(json.is_number(), "expected an integer, got {}", json.type_name());
   SCULL_ENFORCE(json.is_number_integer() &&
                     !(json.is_number_unsigned() && json.get<uint64_t>() > uint64_t{INT64_MAX}),
-                "expected a 64-bit integer, got {}", json.get<double>());
+                "expected a 64-bit integer, got {:#}", json.get<double>());
   return json.get<int64_t>();
 }
 

@@ -1,22 +1,32 @@
 #include "paddle/fluid/framework/io/program_blocks.h"
 
-#include "paddle/fluid/platform/enforce.h"
+#include "paddle/fluid/framework/io/parsed_program.h"
 
 namespace scull::io {
 namespace {
 
-constexpr int kMaxDepth = 32;
+// No operator comes near these, and the work on one grows faster than they do.
+constexpr int kMostSlotsAndAttributes = 1024;
+constexpr size_t kMostBodies = 16;
 
-void CheckBlock(const proto::Program& program, int index, int depth, std::vector<bool>& seen) {
+void CheckBlock(const proto::Program& program, int index, int depth, const Limits& limits,
+                std::vector<bool>& seen) {
   SCULL_ENFORCE(index >= 0 && index < program.blocks_size(),
                 "an operator runs block {}, but the program has {} blocks", index,
                 program.blocks_size());
   SCULL_ENFORCE(!seen[index], "block {} is nested in itself, or is the body of two operators",
                 index);
-  SCULL_ENFORCE(depth <= kMaxDepth, "blocks are nested more than {} deep", kMaxDepth);
+  CheckDepth(depth, limits);
   seen[index] = true;
   for (const proto::Op& op : program.blocks(index).ops()) {
-    for (const int body : BodiesOf(op)) CheckBlock(program, body, depth + 1, seen);
+    const int parts = op.inputs_size() + op.outputs_size() + op.attributes_size();
+    SCULL_ENFORCE(parts <= kMostSlotsAndAttributes,
+                  "{}: an operator has at most {} slots and attributes, got {}", op.type(),
+                  kMostSlotsAndAttributes, parts);
+    const std::vector<int> bodies = BodiesOf(op);
+    SCULL_ENFORCE(bodies.size() <= kMostBodies, "{}: an operator runs at most {} blocks, got {}",
+                  op.type(), kMostBodies, bodies.size());
+    for (const int body : bodies) CheckBlock(program, body, depth + 1, limits, seen);
   }
 }
 
@@ -34,9 +44,9 @@ std::vector<int> BodiesOf(const proto::Op& op) {
   return bodies;
 }
 
-void CheckNesting(const proto::Program& program) {
+void CheckNesting(const proto::Program& program, const Limits& limits) {
   std::vector<bool> seen(program.blocks_size());
-  CheckBlock(program, 0, 0, seen);
+  CheckBlock(program, 0, 0, limits, seen);
 }
 
 std::set<std::string_view> OuterWrites(const proto::Program& program, const proto::Op& op) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paddle/fluid/framework/io/framework.pb.h"
+#include "paddle/fluid/framework/limits.h"
 
 namespace scull::io {
 
@@ -14,7 +15,7 @@ std::vector<int> BodiesOf(const proto::Op& op);
 
 // Throws unless the blocks that the first one reaches form a tree, and a shallow one. Code that
 // recurses into bodies relies on that.
-void CheckNesting(const proto::Program& program);
+void CheckNesting(const proto::Program& program, const Limits& limits);
 
 // The variables around an operator that its bodies write, at any depth.
 std::set<std::string_view> OuterWrites(const proto::Program& program, const proto::Op& op);

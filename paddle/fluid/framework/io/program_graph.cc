@@ -192,8 +192,8 @@ class Converter {
 
 }  // namespace
 
-ProgramGraph ToGraph(const proto::Program& program) {
-  CheckNesting(program);
+ProgramGraph ToGraph(const proto::Program& program, const Limits& limits) {
+  CheckNesting(program, limits);
   return Converter(program).Convert();
 }
 

@@ -6,6 +6,6 @@
 
 namespace scull::io {
 
-ProgramGraph ToGraph(const proto::Program& program);
+ProgramGraph ToGraph(const proto::Program& program, const Limits& limits);
 
 }  // namespace scull::io
