@@ -90,6 +90,7 @@ class Model:
         threads: int,
         isa: str | None,
         optimize: bool,
+        limits: str,
         differentiate: Sequence[str],
         sparse_gradients: bool,
     ) -> None: ...

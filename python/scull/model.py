@@ -41,6 +41,7 @@ class Model:
         threads: The most that one run uses, the caller's included. 0 means every usable CPU.
         isa: A CPU instruction set, as `scull info` names it. The default is the best one.
         optimize: False runs each operator as the file lists it.
+        limits: Limits to change, such as {"tensor_bytes": 64 << 30}. See docs/limits.md.
         differentiate: Outputs to differentiate. The model then also takes NAME@GRAD for each,
             and gives NAME@GRAD for each floating-point input and parameter.
         sparse_gradients: The gradient of a sparse embedding table holds only the rows that were
@@ -55,6 +56,7 @@ class Model:
         *,
         isa: str | None = None,
         optimize: bool = True,
+        limits: Mapping[str, int | str] | None = None,
         differentiate: str | Iterable[str] = (),
         sparse_gradients: bool = False,
     ) -> None:
@@ -68,10 +70,11 @@ class Model:
         threads = operator.index(threads)
         if not 0 <= threads < 2**31:
             raise InvalidArgumentError(f"threads must be 0 or a number of threads, got {threads}")
+        changed = ",".join(f"{name}={value}" for name, value in dict(limits or {}).items())
         seeded = [differentiate] if isinstance(differentiate, str) else list(differentiate)
         try:
             self._model = _core.Model(
-                source, device, threads, isa, optimize, seeded, sparse_gradients
+                source, device, threads, isa, optimize, changed, seeded, sparse_gradients
             )
         except FileError as error:
             if os.path.exists(self._path):

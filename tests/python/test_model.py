@@ -201,3 +201,12 @@ def test_run_releases_the_gil(product):
         assert other not in threading.enumerate()
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_a_limit_is_named_and_leaves_the_model_usable(tmp_path):
+    model = scull.Model(programs.save_product(tmp_path), limits={"tensor_bytes": 1 << 20})
+    with pytest.raises(MemoryError, match="tensor_bytes"):
+        model.run({"a": np.ones((1000, 1)), "b": np.ones((1, 1000))})
+    assert model.run({"a": [[2.0]], "b": [[3.0]]})["c"].tolist() == [[6.0]]
+    with pytest.raises(ValueError, match="unknown limit 'rank'"):
+        scull.Model(tmp_path, limits={"rank": 12})

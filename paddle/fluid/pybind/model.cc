@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "paddle/fluid/inference/graph_builder.h"
+#include "paddle/fluid/platform/printable.h"
 #include "paddle/fluid/pybind/arrays.h"
 
 namespace scull::python {
@@ -11,12 +12,13 @@ namespace {
 
 // `source` is a path, as bytes, or a GraphBuilder.
 void Construct(Model* self, nb::handle source, const std::string& device, int threads,
-               const std::optional<std::string>& isa, bool optimize,
+               const std::optional<std::string>& isa, bool optimize, const std::string& limits,
                const std::vector<std::string>& differentiate, bool sparse_gradients) {
   const ModelOptions options = {.device = Place::Parse(device),
                                 .threads = threads,
                                 .isa = isa ? std::optional(ParseIsa(*isa)) : std::nullopt,
                                 .optimize = optimize,
+                                .limits = ParseLimits(limits),
                                 .differentiate = differentiate,
                                 .sparse_gradients = sparse_gradients};
   if (nb::isinstance<GraphBuilder>(source)) {
@@ -34,7 +36,7 @@ void Construct(Model* self, nb::handle source, const std::string& device, int th
 nb::list Describe(const std::vector<TensorInfo>& infos) {
   nb::list described;
   for (const auto& [name, dtype, shape, lod_levels] : infos) {
-    described.append(nb::make_tuple(name, std::string(ToString(dtype)),
+    described.append(nb::make_tuple(Printable(name), std::string(ToString(dtype)),
                                     std::vector<int64_t>(shape.begin(), shape.end()), lod_levels));
   }
   return described;
@@ -64,7 +66,7 @@ void BindModel(nb::module_& module) {
   using nb::arg;
   nb::class_<Model>(module, "Model")
       .def("__init__", &Construct, arg("source"), arg("device"), arg("threads"), arg("isa").none(),
-           arg("optimize"), arg("differentiate"), arg("sparse_gradients"))
+           arg("optimize"), arg("limits"), arg("differentiate"), arg("sparse_gradients"))
       .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return Describe(model.outputs()); })
       .def("run", &Run);
