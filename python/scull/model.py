@@ -46,6 +46,9 @@ class Model:
             and gives NAME@GRAD for each floating-point input and parameter.
         sparse_gradients: The gradient of a sparse embedding table holds only the rows that were
             read, and NAME@GRAD@rows lists them.
+        precision: "fp32", or on a GPU "fp16" or "bf16": how weights and intermediate values are
+            stored. Inputs and outputs keep their types.
+        replay: Whether a GPU replays a run as one CUDA or HIP graph once its shapes repeat.
     """
 
     def __init__(
@@ -59,6 +62,8 @@ class Model:
         limits: Mapping[str, int | str] | None = None,
         differentiate: str | Iterable[str] = (),
         sparse_gradients: bool = False,
+        precision: str = "fp32",
+        replay: bool = True,
     ) -> None:
         source = path if isinstance(path, _core.GraphBuilder) else os.fsencode(path)
         self._path = os.fsdecode(source) if isinstance(source, bytes) else "graph"
@@ -67,6 +72,8 @@ class Model:
             raise InvalidArgumentError(f"the path {self._path!r} holds a null character")
         if not isinstance(device, str):
             raise InvalidTypeError(f"device must be 'cpu', 'gpu' or 'gpu:N', got {device!r}")
+        if not isinstance(precision, str):
+            raise InvalidTypeError(f"precision must be 'fp32', 'fp16' or 'bf16', got {precision!r}")
         threads = operator.index(threads)
         if not 0 <= threads < 2**31:
             raise InvalidArgumentError(f"threads must be 0 or a number of threads, got {threads}")
@@ -74,7 +81,16 @@ class Model:
         seeded = [differentiate] if isinstance(differentiate, str) else list(differentiate)
         try:
             self._model = _core.Model(
-                source, device, threads, isa, optimize, changed, seeded, sparse_gradients
+                source,
+                device,
+                threads,
+                isa,
+                optimize,
+                changed,
+                seeded,
+                sparse_gradients,
+                precision,
+                bool(replay),
             )
         except FileError as error:
             if os.path.exists(self._path):

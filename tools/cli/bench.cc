@@ -130,6 +130,7 @@ void PrintReport(const Json& report) {
   fmt::print("first run  {:.3f} ms\n", figure("first_ms"));
   fmt::print("median     {:.3f} ms over {:.0f} runs\n", figure("median_ms"), figure("runs"));
   fmt::print("fastest    {:.3f} ms\n", figure("min_ms"));
+  if (figure("replays") > 0) fmt::print("replayed   {:.0f} calls\n", figure("replays"));
   fmt::print("peak RSS   {:.1f} MiB\n", figure("peak_rss_mb"));
   if (report.contains("profile")) PrintProfile(report);
 }
@@ -151,13 +152,10 @@ void Bench(const std::string& path) {
     timings.Add(workload.Run(FLAGS_profile || tracing ? &profiler : nullptr));
   } while (MillisecondsSince(start) < FLAGS_seconds * 1e3);
 
-  Json report = {{"inputs", workload.source()},
-                 {"load_ms", load_ms},
-                 {"first_ms", first_ms},
-                 {"median_ms", timings.Median()},
-                 {"min_ms", timings.least()},
-                 {"runs", timings.count()},
-                 {"peak_rss_mb", PeakResidentMebibytes()}};
+  Json report = {{"inputs", workload.source()}, {"load_ms", load_ms},
+                 {"first_ms", first_ms},        {"median_ms", timings.Median()},
+                 {"min_ms", timings.least()},   {"runs", timings.count()},
+                 {"replays", model.replays()},  {"peak_rss_mb", PeakResidentMebibytes()}};
   if (FLAGS_profile) {  // last, since measuring the peak takes much memory
     DeviceContextManager contexts({.threads = options.threads, .isa = options.isa});
     AddProfile(profiler, timings.count(), bench::MeasurePeak(contexts.Get(options.device)), report);
@@ -173,7 +171,7 @@ Command BenchCommand() {
   return {.name = "bench",
           .summary = "Time a model, on given or made-up inputs",
           .operand = "MODEL",
-          .flags = WithModelFlags({"inputs", "seconds", "json", "profile", "trace"}),
+          .flags = WithInferenceFlags({"inputs", "seconds", "json", "profile", "trace"}),
           .execute = Bench};
 }
 

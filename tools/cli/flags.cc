@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "tools/cli/command.h"
 
@@ -17,6 +18,9 @@ DEFINE_string(isa, "", "an instruction set that 'scull info' lists, instead of t
 DEFINE_bool(optimize, true, "whether to fuse operators; false runs each as the file lists it");
 DEFINE_string(disable_passes, "", "the optimisation passes to leave out, separated by commas");
 DEFINE_string(limits, "", "limits to change, such as tensor_bytes=64G,loop_iterations=10M");
+DEFINE_string(precision, "fp32",
+              "fp32, or on a GPU fp16 or bf16: how weights and values are stored");
+DEFINE_bool(replay, true, "whether a GPU replays a run as one graph once its shapes repeat");
 
 namespace scull::cli {
 namespace {
@@ -39,14 +43,25 @@ std::vector<std::string> WithModelFlags(std::vector<std::string> flags) {
   return flags;
 }
 
+std::vector<std::string> WithInferenceFlags(std::vector<std::string> flags) {
+  flags = WithModelFlags(std::move(flags));
+  flags.insert(flags.end(), {"precision", "replay"});
+  return flags;
+}
+
 ModelOptions ModelOptionsFromFlags() {
   try {
-    return {.device = Place::Parse(FLAGS_device),
-            .threads = FLAGS_threads,
-            .isa = FLAGS_isa.empty() ? std::nullopt : std::optional(ParseIsa(FLAGS_isa)),
-            .optimize = FLAGS_optimize,
-            .disabled_passes = ParsePasses(FLAGS_disable_passes),
-            .limits = ParseLimits(FLAGS_limits)};
+    ModelOptions options = {
+        .device = Place::Parse(FLAGS_device),
+        .threads = FLAGS_threads,
+        .isa = FLAGS_isa.empty() ? std::nullopt : std::optional(ParseIsa(FLAGS_isa)),
+        .optimize = FLAGS_optimize,
+        .disabled_passes = ParsePasses(FLAGS_disable_passes),
+        .limits = ParseLimits(FLAGS_limits),
+        .precision = ParsePrecision(FLAGS_precision),
+        .replay = FLAGS_replay};
+    CheckPrecision(options);
+    return options;
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

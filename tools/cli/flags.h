@@ -15,6 +15,8 @@ namespace scull::cli {
 
 // A subcommand's own flags, then those behind ModelOptionsFromFlags.
 std::vector<std::string> WithModelFlags(std::vector<std::string> flags);
+// The same, and those that only a Model follows.
+std::vector<std::string> WithInferenceFlags(std::vector<std::string> flags);
 
 // Throws UsageError if one of them is malformed.
 ModelOptions ModelOptionsFromFlags();

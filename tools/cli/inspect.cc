@@ -1,12 +1,14 @@
 // scull inspect: what a model holds. It makes no plan, so it works on models that cannot run.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
@@ -28,6 +30,8 @@ struct Summary {
   int64_t parameter_bytes = 0;
   Counts operators;
   Counts fused_operators;
+  Counts half_operators;
+  std::set<std::string> unfit_parameters;  // for the halves
   std::set<std::string> unsupported;
   std::set<std::string> on_host;  // in a GPU plan
   std::string scull_ops;  // the value of the CMake option, for a runtime of this model alone
@@ -72,6 +76,8 @@ Json ToJson(const Summary& summary) {
           {"parameter_bytes", summary.parameter_bytes},
           {"operators", summary.operators},
           {"fused_operators", summary.fused_operators},
+          {"half_operators", summary.half_operators},
+          {"unfit_parameters", summary.unfit_parameters},
           {"unsupported", summary.unsupported},
           {"on_host", summary.on_host},
           {"scull_ops", summary.scull_ops}};
@@ -101,9 +107,21 @@ void Print(const Summary& summary) {
   PrintTensors("Outputs", summary.outputs);
   PrintCounts("Operators as saved", summary.operators);
   PrintCounts("Operators after fusion", summary.fused_operators);
+  if (!summary.half_operators.empty())
+    PrintCounts("Of those, in half precision", summary.half_operators);
+  for (const std::string& name : summary.unfit_parameters)
+    fmt::print("Out of range for half precision, so kept in float32: {}\n", name);
   for (const std::string& type : summary.on_host) fmt::print("Runs on the host: {}\n", type);
   fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");
   for (const std::string& type : summary.unsupported) fmt::print("  {}\n", Printable(type));
+}
+
+bool WorksOnHalves(const Graph& graph, const Node& node) {
+  const auto is_half = [&](ValueId value) { return IsHalf(graph.values[value].dtype); };
+  return node.type != "cast" &&
+         std::any_of(node.outputs.begin(), node.outputs.end(), [&](const Slots::Slot& slot) {
+           return std::any_of(slot.values.begin(), slot.values.end(), is_half);
+         });
 }
 
 void Inspect(const std::string& path) {
@@ -113,19 +131,21 @@ void Inspect(const std::string& path) {
 
   Graph graph = ReadModel(path, options.limits);
   Summary summary = SummariseAsSaved(graph);
-  if (FLAGS_json) {
-    const auto needed = OperatorsNeeded(graph, registry, options.disabled_passes, options.device);
-    summary.scull_ops = fmt::format("{}", fmt::join(needed, ";"));
-  }
-  if (options.optimize) Optimize(graph, registry, options.disabled_passes, options.device);
+  std::set<std::string> needed;
+  if (FLAGS_json)
+    needed = OperatorsNeeded(graph, registry, options.disabled_passes, options.device);
+  summary.unfit_parameters = Prepare(graph, registry, options);
   if (FLAGS_dot) return fmt::print("{}", ToDot(graph, registry));
 
   ForEachNode(graph.main, [&](const Node& node) {
     ++summary.fused_operators[node.type];
+    if (WorksOnHalves(graph, node)) ++summary.half_operators[node.type];
+    needed.insert(node.type);
     if (!registry.Has(node.type)) summary.unsupported.insert(node.source_type);
     if (IsOnHost(node) || (options.device.is_gpu() && registry.IsHostOnly(node.type)))
       summary.on_host.insert(node.type);
   });
+  summary.scull_ops = fmt::format("{}", fmt::join(needed, ";"));
   if (FLAGS_json) return fmt::print("{}\n", ToText(ToJson(summary)));
   Print(summary);
 }
@@ -136,7 +156,7 @@ Command InspectCommand() {
   return {.name = "inspect",
           .summary = "List a model's inputs, outputs, parameters and operators",
           .operand = "MODEL",
-          .flags = WithModelFlags({"json", "dot"}),
+          .flags = WithInferenceFlags({"json", "dot"}),
           .execute = Inspect};
 }
 

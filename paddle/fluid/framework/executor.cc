@@ -1,6 +1,7 @@
 #include "paddle/fluid/framework/executor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/contains.h"
@@ -44,6 +45,20 @@ void Executor::Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&
   arena_.Grow();
 }
 
+std::vector<Tensor> Executor::Queue(std::span<const Tensor> inputs) {
+  Guarded([&] {
+    for (size_t i = 0; i < inputs.size(); ++i)
+      *frame_[Output{plan_.main().arguments()[i]}] = inputs[i];
+    plan_.main().Run(context_, frame_);
+    TakeResults();
+    for (Tensor& result : results_) {
+      if (result.allocation().owner() == &arena_) result = result.CopyTo(context_, result.place());
+    }
+  });
+  arena_.Grow();
+  return std::exchange(results_, std::vector<Tensor>(results_.size()));
+}
+
 void Executor::Guarded(FunctionRef<void()> run) {
   const AllocationLimit limit(state_.limits.tensor_bytes);
   state_.loop_iterations = 0;
@@ -72,11 +87,15 @@ void Executor::Feed(std::span<const Tensor> inputs) {
   }
 }
 
-void Executor::Fetch() {
+void Executor::TakeResults() {
   const Routine& main = plan_.main();
   for (size_t i = 0; i < results_.size(); ++i) results_[i] = frame_[Input{main.results()[i]}];
   main.Finish(frame_);
   for (const ValueId value : main.results()) Reset(value);
+}
+
+void Executor::Fetch() {
+  TakeResults();
   // What is on a GPU or in the arena, or shares an input's or a weight's memory, must be copied.
   for (Tensor& result : results_) {
     const Allocation& memory = result.allocation();

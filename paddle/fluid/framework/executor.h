@@ -28,6 +28,9 @@ class Executor {
   // change their elements, and must keep no copy of them.
   void Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
            Profiler* profiler = nullptr);
+  // Only queues the run, whose inputs must be contiguous and on the device. The results stay where
+  // they are made, but outside the arena.
+  std::vector<Tensor> Queue(std::span<const Tensor> inputs);
 
   RunState& state() { return state_; }
   size_t arena_bytes() const { return arena_.capacity(); }
@@ -35,6 +38,7 @@ class Executor {
  private:
   void Guarded(FunctionRef<void()> run);
   void Feed(std::span<const Tensor> inputs);
+  void TakeResults();
   void Fetch();
   void Reset(ValueId value);
   void ResetAll();

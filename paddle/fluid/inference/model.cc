@@ -1,11 +1,13 @@
 #include "paddle/fluid/inference/model.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "paddle/fluid/framework/executor.h"
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/inference/gradients.h"
-#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare.h"
+#include "paddle/fluid/inference/replayer.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/device_context_manager.h"
@@ -52,33 +54,53 @@ std::string Names(const std::vector<TensorInfo>& infos) {
 
 // What one call has to itself. On a GPU that includes a stream.
 struct Workspace {
-  Workspace(const Plan& plan, DeviceContextManager& contexts, Place device)
+  Workspace(const Plan& plan, DeviceContextManager& contexts, Place device,
+            [[maybe_unused]] bool replay)
       : stream(device.is_gpu() ? contexts.Create(device) : nullptr),
-        executor(plan, stream != nullptr ? *stream : contexts.Get(device)) {}
+        executor(plan, stream != nullptr ? *stream : contexts.Get(device)) {
+#if SCULL_WITH_GPU
+    if (replay && device.is_gpu()) replayer.emplace(executor, static_cast<GpuContext&>(*stream));
+#endif
+  }
+
+  // Returns whether it was a replay.
+  bool Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profiler* profiler) {
+#if SCULL_WITH_GPU
+    if (replayer) return replayer->Run(inputs, outputs, profiler);
+#endif
+    executor.Run(inputs, outputs, profiler);
+    return false;
+  }
 
   std::unique_ptr<DeviceContext> stream;
   Executor executor;
+  std::optional<Replayer> replayer;
 };
 
 }  // namespace
 
 struct Model::State {
   explicit State(const ModelOptions& options)
-      : device(options.device), contexts({.threads = options.threads, .isa = options.isa}) {}
+      : device(options.device),
+        replay(options.replay),
+        contexts({.threads = options.threads, .isa = options.isa}) {}
 
   Place device;
+  bool replay;
   DeviceContextManager contexts;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   Limits limits;
   std::optional<Plan> plan;
   ObjectPool<Workspace> workspaces;
+  std::atomic<int64_t> replays = 0;
 };
 
 Model::Model(const std::string& path, const ModelOptions& options)
     : Model(ReadModel(path, options.limits), options) {}
 
 Model::Model(Graph graph, const ModelOptions& options) : state_(std::make_unique<State>(options)) {
+  CheckPrecision(options);
   const DeviceContext& context = state_->contexts.Get(options.device);
   const Registry& registry = operators::BuiltinOperators();
   const AllocationLimit limit(options.limits.tensor_bytes);
@@ -91,7 +113,7 @@ Model::Model(Graph graph, const ModelOptions& options) : state_(std::make_unique
   for (size_t i = 0; i < graph.main.results.size(); ++i) {
     state_->outputs.push_back(InfoOf(graph.values[graph.main.results[i]], graph.output_names[i]));
   }
-  if (options.optimize) Optimize(graph, registry, options.disabled_passes, options.device);
+  Prepare(graph, registry, options);
   state_->plan.emplace(graph, registry, context);
 }
 
@@ -102,6 +124,8 @@ Model::~Model() = default;
 const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }
 
 const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; }
+
+int64_t Model::replays() const { return state_->replays; }
 
 TensorMap Model::Run(const TensorMap& inputs, Profiler* profiler) const {
   std::vector<Tensor> ordered;
@@ -139,11 +163,12 @@ void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
     SCULL_ENFORCE(inputs[i].defined(), "the input '{}' is an undefined tensor",
                   state.inputs[i].name);
   }
-  const auto workspace = state.workspaces.Borrow(
-      [&] { return std::make_unique<Workspace>(*state.plan, state.contexts, state.device); });
+  const auto workspace = state.workspaces.Borrow([&] {
+    return std::make_unique<Workspace>(*state.plan, state.contexts, state.device, state.replay);
+  });
   workspace->executor.state().limits = state.limits;
   try {
-    workspace->executor.Run(inputs, outputs, profiler);
+    if (workspace->Run(inputs, outputs, profiler)) ++state.replays;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidArgument) throw;
     Fail(error.code(), "{}{}", error.what(), DifferencesFromDeclared(state.inputs, inputs));

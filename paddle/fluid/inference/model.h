@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "paddle/fluid/framework/limits.h"
@@ -19,6 +20,12 @@ namespace scull {
 
 class Profiler;
 struct Graph;
+
+// How a GPU stores float32 weights and intermediate values. Sums are in float32 in any case.
+enum class Precision { kFp32, kFp16, kBf16 };
+
+// From "fp32", "fp16" or "bf16".
+Precision ParsePrecision(std::string_view name);
 
 struct ModelOptions {
   Place device;
@@ -34,6 +41,11 @@ struct ModelOptions {
   // With this, the gradient of a table that is only looked up with is_sparse holds just the rows
   // that were read, and NAME@GRAD@rows lists them in ascending order.
   bool sparse_gradients = false;
+
+  // Inputs and outputs keep their types. The halves need a GPU, and give no gradients.
+  Precision precision = Precision::kFp32;
+  // Whether a GPU replays a run as one CUDA or HIP graph once its inputs' shapes and LoD repeat.
+  bool replay = true;
 };
 
 // An input or output as the model declares it. -1 is any size. This describes and does not bind.
@@ -69,6 +81,9 @@ class Model {
   // it allocates the outputs' elements and nothing else.
   void Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
            Profiler* profiler = nullptr) const;
+
+  // How many runs so far were replays of a graph.
+  int64_t replays() const;
 
  private:
   struct State;

@@ -13,14 +13,17 @@ namespace {
 // `source` is a path, as bytes, or a GraphBuilder.
 void Construct(Model* self, nb::handle source, const std::string& device, int threads,
                const std::optional<std::string>& isa, bool optimize, const std::string& limits,
-               const std::vector<std::string>& differentiate, bool sparse_gradients) {
+               const std::vector<std::string>& differentiate, bool sparse_gradients,
+               const std::string& precision, bool replay) {
   const ModelOptions options = {.device = Place::Parse(device),
                                 .threads = threads,
                                 .isa = isa ? std::optional(ParseIsa(*isa)) : std::nullopt,
                                 .optimize = optimize,
                                 .limits = ParseLimits(limits),
                                 .differentiate = differentiate,
-                                .sparse_gradients = sparse_gradients};
+                                .sparse_gradients = sparse_gradients,
+                                .precision = ParsePrecision(precision),
+                                .replay = replay};
   if (nb::isinstance<GraphBuilder>(source)) {
     const GraphBuilder graph = nb::cast<const GraphBuilder&>(source);
     const nb::gil_scoped_release unlocked;
@@ -66,7 +69,8 @@ void BindModel(nb::module_& module) {
   using nb::arg;
   nb::class_<Model>(module, "Model")
       .def("__init__", &Construct, arg("source"), arg("device"), arg("threads"), arg("isa").none(),
-           arg("optimize"), arg("limits"), arg("differentiate"), arg("sparse_gradients"))
+           arg("optimize"), arg("limits"), arg("differentiate"), arg("sparse_gradients"),
+           arg("precision"), arg("replay"))
       .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return Describe(model.outputs()); })
       .def("run", &Run);
