@@ -76,7 +76,7 @@ Command RunCommand() {
   return {.name = "run",
           .summary = "Run a model once, and save or summarise its outputs",
           .operand = "MODEL",
-          .flags = WithModelFlags({"inputs", "outputs", "backward"}),
+          .flags = WithInferenceFlags({"inputs", "outputs", "backward"}),
           .execute = Run};
 }
 
