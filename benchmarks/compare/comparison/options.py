@@ -1,4 +1,4 @@
-"""The flags that the two comparisons share."""
+"""The flags that the comparisons share."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pathlib import Path
 from comparison.peers import PINS, Cache
 from comparison.rows import Row
 
-BUILT_SCULL = Path(__file__).resolve().parents[3] / "build/cpu/bin/scull"
+ROOT = Path(__file__).resolve().parents[3]
 
 
 def positive(text: str) -> int:
@@ -26,9 +26,16 @@ def counts(text: str) -> list[int]:
     return [positive(word) for word in text.split(",")]
 
 
-def add_shared(parser: argparse.ArgumentParser, peers: Sequence[str], seconds: float) -> None:
+def add_shared(
+    parser: argparse.ArgumentParser, peers: Sequence[str], seconds: float, command: bool = True
+) -> None:
     add = parser.add_argument
-    add("--scull", default=str(BUILT_SCULL), help="default: build/cpu/bin/scull")
+    if command:
+        add(
+            "--scull",
+            default=str(ROOT / "build/cpu/bin/scull"),
+            help="default: build/cpu/bin/scull",
+        )
     add("--peers", default=",".join(peers), help="default: %(default)s")
     add("--threads", type=counts, default="1,2", help="default: %(default)s")
     add("--rounds", type=positive, default=3, help="default: %(default)s")
@@ -45,11 +52,12 @@ def resolve_shared(parser: argparse.ArgumentParser, options: argparse.Namespace)
     unknown = set(options.peers) - set(parser.get_default("peers").split(","))
     if unknown := unknown | (set(given) - set(PINS)):
         parser.error(f"unknown peer: {', '.join(sorted(unknown))}")
-    if not (scull := shutil.which(options.scull)):
-        parser.error(f"cannot run {options.scull}: build the cpu preset, or give --scull")
+    if "scull" in options:
+        if not (scull := shutil.which(options.scull)):
+            parser.error(f"cannot run {options.scull}: build the cpu preset, or give --scull")
+        options.scull = Path(scull).absolute()
     if options.json and not options.json.parent.is_dir():
         parser.error(f"no such folder: {options.json.parent}")
-    options.scull = Path(scull).absolute()
     options.cache = Cache(options.cache.expanduser().resolve(), given)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwinds, which removes temporary files
 

@@ -14,6 +14,11 @@ PINS = {
     "paddle-2.6": "paddlepaddle==2.6.2 numpy==1.26.4 setuptools==65.5.0",
     "paddle-3.3": "paddlepaddle==3.3.1 numpy==2.4.6 setuptools==65.5.0",
     "torch": "torch==2.13.0 numpy==2.4.6",
+    # One environment, since converting the model takes them all.
+    "bert": (
+        "torch==2.13.0 transformers==5.27.1 onnxruntime==1.32.0 onnx==1.24.0 ctranslate2==4.9.4 "
+        "numpy==2.4.6"
+    ),
     # paddle2onnx 2.1.0 fails on most of the PP-OCR models.
     "convert": (
         "paddle2onnx==1.3.1 paddlepaddle==2.6.2 onnx==1.17.0 numpy==1.26.4 setuptools==65.5.0"

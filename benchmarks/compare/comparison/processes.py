@@ -45,6 +45,7 @@ def peer_environment(threads: int) -> dict[str, str]:
         "MKL_NUM_THREADS": str(threads),
         "GLOG_minloglevel": "2",
         "ORT_DISABLE_TELEMETRY": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
     }
 
 

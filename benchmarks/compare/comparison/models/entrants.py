@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import statistics
-import subprocess
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
@@ -14,9 +13,10 @@ from comparison.models.conversion import onnx_file
 from comparison.models.engines import Job
 from comparison.models.workload import Workload
 from comparison.peers import Cache
-from comparison.processes import Failure, explain, peer_environment, scull_bench, scull_run
+from comparison.processes import peer_environment, scull_bench, scull_run
 from comparison.rows import Row
 from comparison.tensors import Tensors, read
+from comparison.workers import Worker
 
 
 @dataclass
@@ -82,26 +82,9 @@ class Peer(Entrant):
         engine = self.engine.partition("-")[0]
         job = Job(engine, self.setting, str(model), files, str(self.folder), self.threads)
         python = self.cache.python(self.engine)
-        self.process = subprocess.Popen(
-            [python, "-m", "comparison.models.worker", json.dumps(asdict(job))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stack.enter_context((self.folder / "log").open("w")),
-            bufsize=0,
-            env=peer_environment(self.threads),
-        )
-        stack.enter_context(self.process)
-        stack.callback(self.process.kill)
-        self.startup = self.reply()
+        command = [python, "-m", "comparison.models.worker", json.dumps(asdict(job))]
+        self.worker = Worker(stack, command, peer_environment(self.threads), self.folder / "log")
+        self.startup = self.worker.reply()
 
     def time(self, seconds: float) -> dict[str, float]:
-        assert self.process.stdin
-        self.process.stdin.write(f"{seconds}\n".encode())
-        return self.startup | self.reply()
-
-    def reply(self) -> dict[str, float]:
-        assert self.process.stdout
-        if not (line := self.process.stdout.readline()):
-            status = self.process.wait()
-            raise Failure(explain(status, (self.folder / "log").read_text(errors="replace")))
-        return dict(json.loads(line))
+        return self.startup | self.worker.ask(str(seconds))

@@ -7,45 +7,19 @@ outputs and prints a line of JSON. Then each line on stdin, a number of seconds,
 from __future__ import annotations
 
 import json
-import os
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from comparison.models.engines import ENGINES, Job
 from comparison.tensors import read
-
-
-def peak_rss_mb() -> float:
-    # Unlike getrusage, this figure does not inherit the parent's peak.
-    status = Path("/proc/self/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1024
-
-
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    result = call(*arguments)
-    return result, (time.perf_counter() - start) * 1e3
-
-
-def settle() -> None:
-    """Thread pools spin for a while after their last task, which would slow the next engine."""
-    for _ in range(50):
-        before = time.process_time()
-        time.sleep(0.02)
-        if time.process_time() - before < 0.002:
-            return
+from comparison.workers import Replies, peak_rss_mb, time_round, timed
 
 
 def main() -> None:
     job = Job(**json.loads(sys.argv[1]))
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # the engines print to stdout
+    replies = Replies()
     importer, loader = ENGINES[job.engine]
     api, import_ms = timed(importer)
     import_rss_mb = peak_rss_mb()
@@ -62,18 +36,10 @@ def main() -> None:
                 np.savez(Path(job.outputs, f"{index}.npz"), **outputs)
         return total
 
-    def reply(**figures: float) -> None:
-        settle()
-        print(json.dumps({**figures, "peak_rss_mb": peak_rss_mb()}), file=replies)
-
-    first_ms = run_all(save=True)
-    reply(import_ms=import_ms, import_rss_mb=import_rss_mb, load_ms=load_ms, first_ms=first_ms)
+    startup = {"import_ms": import_ms, "import_rss_mb": import_rss_mb, "load_ms": load_ms}
+    replies.send({**startup, "first_ms": run_all(save=True)})
     for line in sys.stdin:
-        deadline = time.perf_counter() + float(line)
-        times = [run_all()]
-        while time.perf_counter() < deadline:
-            times.append(run_all())
-        reply(median_ms=statistics.median(times), min_ms=min(times), runs=len(times))
+        replies.send(time_round(run_all, float(line)))
 
 
 if __name__ == "__main__":
