@@ -28,6 +28,7 @@ struct Command {
 Command RunCommand();
 Command BenchCommand();
 Command InspectCommand();
+Command TrainCommand();
 Command InfoCommand();
 
 // Sets the flags among `words` and returns the operand. gflags' own parser would accept the flags

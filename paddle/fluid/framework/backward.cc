@@ -22,16 +22,36 @@ class Differentiator {
     const std::vector<ValueId> sources = Sources();
     MarkWhatVaries(sources);
     for (const std::string& name : seeded) Seed(name);
-    for (auto node = graph_.main.nodes.rbegin(); node != graph_.main.nodes.rend(); ++node)
-      Differentiate(*node);
+    DifferentiateAll();
     for (const ValueId source : sources) {
       graph_.main.results.push_back(Total(source, /*dense=*/false));
       graph_.output_names.push_back(graph_.values[source].name + kSuffix);
     }
-    std::move(added_.begin(), added_.end(), std::back_inserter(graph_.main.nodes));
+    AppendNodes();
+  }
+
+  std::vector<ValueId> Run(ValueId of, ValueId seed, const std::vector<ValueId>& sources) && {
+    MarkWhatVaries(sources);
+    Receive(of, seed);
+    DifferentiateAll();
+    std::vector<ValueId> gradients;
+    gradients.reserve(sources.size());
+    for (const ValueId source : sources)
+      gradients.push_back(parts_[source].empty() ? kNoValue : Total(source, /*dense=*/false));
+    AppendNodes();
+    return gradients;
   }
 
  private:
+  void DifferentiateAll() {
+    for (auto node = graph_.main.nodes.rbegin(); node != graph_.main.nodes.rend(); ++node)
+      Differentiate(*node);
+  }
+
+  void AppendNodes() {
+    std::move(added_.begin(), added_.end(), std::back_inserter(graph_.main.nodes));
+  }
+
   // The floating-point inputs and parameters.
   std::vector<ValueId> Sources() const {
     std::vector<ValueId> sources;
@@ -172,6 +192,12 @@ class Differentiator {
 void AppendBackward(Graph& graph, const Registry& registry, std::span<const std::string> seeded,
                     const BackwardOperators& operators) {
   Differentiator(graph, registry, operators).Run(seeded);
+}
+
+std::vector<ValueId> AppendBackward(Graph& graph, const Registry& registry, ValueId of,
+                                    ValueId seed, const std::vector<ValueId>& sources,
+                                    const BackwardOperators& operators) {
+  return Differentiator(graph, registry, operators).Run(of, seed, sources);
 }
 
 }  // namespace scull

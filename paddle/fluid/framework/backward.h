@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "paddle/fluid/framework/registry.h"
 
@@ -15,8 +16,8 @@ struct BackwardOperators {
   std::string zeros_like;
 };
 
-// Appends the operators that differentiate the outputs named in `seeded`. The graph must not be
-// fused.
+// Appends the operators that differentiate the outputs named in `seeded`. Most fused operators
+// have no gradient, so this comes before the passes.
 //
 // For each of those the graph gets the input NAME@GRAD, the gradient that flows into it. For each
 // floating-point input and parameter it gets the output NAME@GRAD: zeros if no seed reaches it, and
@@ -24,5 +25,11 @@ struct BackwardOperators {
 // lies on a path from one of them to a seeded output.
 void AppendBackward(Graph& graph, const Registry& registry, std::span<const std::string> seeded,
                     const BackwardOperators& operators);
+
+// The same for one value, into which `seed` flows, and for these sources alone. It adds no input or
+// output, but returns the gradient of each source, or kNoValue if none reaches it.
+std::vector<ValueId> AppendBackward(Graph& graph, const Registry& registry, ValueId of,
+                                    ValueId seed, const std::vector<ValueId>& sources,
+                                    const BackwardOperators& operators);
 
 }  // namespace scull

@@ -3,27 +3,55 @@
 #include "paddle/fluid/framework/backward.h"
 
 namespace scull {
+namespace {
+
+BackwardOperators Joiners() { return {.sum = "sum", .zeros_like = "fill_zeros_like"}; }
+
+// SelectedRows become their merged rows if `sparse`, and else the whole matrix.
+GradientTensors AsTensors(Graph& graph, ValueId gradient, bool sparse) {
+  if (gradient == kNoValue || graph.values[gradient].kind != ValueKind::kSelectedRows)
+    return {gradient};
+  Value values = graph.values[gradient];
+  values.kind = ValueKind::kTensor;
+  if (sparse) values.shape[0] = -1;
+  GradientTensors tensors = {graph.Add(values)};
+  const std::string type = sparse ? "unpack_selected_rows" : "sum";
+  Node node = {type, type, {{"X", {gradient}}}, {{"Out", {tensors.values}}}};
+  if (sparse) {
+    tensors.rows =
+        graph.Add({.name = values.name + "@rows", .dtype = DataType::kInt64, .shape = {-1}});
+    node.outputs.Set("Rows", {&tensors.rows, 1});
+  }
+  graph.main.nodes.push_back(std::move(node));
+  return tensors;
+}
+
+}  // namespace
 
 void AppendGradients(Graph& graph, const Registry& registry, std::span<const std::string> outputs,
                      bool sparse) {
-  AppendBackward(graph, registry, outputs, {.sum = "sum", .zeros_like = "fill_zeros_like"});
-  const std::string type = sparse ? "unpack_selected_rows" : "sum";
+  AppendBackward(graph, registry, outputs, Joiners());
   for (size_t i = 0, count = graph.main.results.size(); i < count; ++i) {
-    const ValueId selected = graph.main.results[i];
-    if (graph.values[selected].kind != ValueKind::kSelectedRows) continue;
-    Value dense = graph.values[selected];
-    dense.kind = ValueKind::kTensor;
-    if (sparse) dense.shape[0] = -1;
-    graph.main.results[i] = graph.Add(dense);
-    Node node = {type, type, {{"X", {selected}}}, {{"Out", {graph.main.results[i]}}}};
-    if (sparse) {
-      const std::string name = graph.output_names.emplace_back(graph.output_names[i] + "@rows");
-      graph.main.results.push_back(
-          graph.Add({.name = name, .dtype = DataType::kInt64, .shape = {-1}}));
-      node.outputs.Set("Rows", {&graph.main.results.back(), 1});
-    }
-    graph.main.nodes.push_back(std::move(node));
+    const GradientTensors tensors = AsTensors(graph, graph.main.results[i], sparse);
+    graph.main.results[i] = tensors.values;
+    if (tensors.rows == kNoValue) continue;
+    graph.main.results.push_back(tensors.rows);
+    graph.output_names.push_back(graph.output_names[i] + "@rows");
   }
+}
+
+std::vector<GradientTensors> AppendLossGradients(Graph& graph, const Registry& registry,
+                                                 ValueId loss,
+                                                 const std::vector<ValueId>& sources) {
+  Value one = {.name = graph.values[loss].name + "@GRAD", .shape = {1}};
+  one.constant = Tensor(one.dtype, one.shape);
+  *one.constant.data<float>() = 1;
+  const ValueId seed = graph.Add(std::move(one));
+  std::vector<GradientTensors> gradients;
+  gradients.reserve(sources.size());
+  for (const ValueId gradient : AppendBackward(graph, registry, loss, seed, sources, Joiners()))
+    gradients.push_back(AsTensors(graph, gradient, /*sparse=*/true));
+  return gradients;
 }
 
 }  // namespace scull

@@ -1,0 +1,1 @@
+functor_benchmark(training)

@@ -1,0 +1,1 @@
+target_sources(inference PRIVATE signature.cc)

@@ -1,0 +1,30 @@
+cc_library(training_models SRCS models.cc DEPS training tagger)
+
+set(deps training_models GTest::gmock)
+set(sources trainer_test.cc checkpoint_test.cc)
+cc_test(trainer_test SRCS ${sources} DEPS ${deps})
+nv_test(trainer_gpu_test SRCS ${sources} DEPS ${deps})
+# Sanitizers bring their own malloc, which this test would have to replace.
+if(NOT SCULL_SANITIZE)
+  cc_test(warm_step_test SRCS warm_step_test.cc ../inference/allocation_counter.cc DEPS ${deps})
+endif()
+
+cc_test(train_command_test SRCS train_command_test.cc DEPS ${deps} npz)
+target_compile_definitions(train_command_test PRIVATE SCULL_COMMAND="$<TARGET_FILE:scull_command>")
+add_dependencies(train_command_test scull_command)
+
+# ThreadSanitizer cannot see how Open MPI's own threads synchronise.
+if(NOT SCULL_MPI_INCLUDE_DIR OR SCULL_SANITIZE MATCHES thread)
+  return()
+endif()
+set(mpirun ${SCULL_ROOT}/tests/platform/collective/mpirun.sh)
+target_sources(train_command_test PRIVATE train_job_test.cc)
+target_compile_definitions(train_command_test PRIVATE SCULL_MPIRUN="${mpirun}")
+cc_test(data_parallel_test SRCS data_parallel_test.cc DEPS ${deps})
+nv_test(data_parallel_gpu_test SRCS data_parallel_test.cc DEPS ${deps})
+foreach(ranks 2 4)
+  job_test(data_parallel_${ranks}_ranks_test "" ${mpirun} ${ranks} $<TARGET_FILE:data_parallel_test>)
+endforeach()
+if(SCULL_WITH_GPU)
+  job_test(data_parallel_2_ranks_gpu_test gpu ${mpirun} 2 $<TARGET_FILE:data_parallel_gpu_test>)
+endif()
