@@ -14,7 +14,7 @@ nv_test(fusion_gpu_test SRCS attention_pass_test.cc layer_passes_test.cc DEPS ${
 nv_test(shapes_on_host_gpu_test SRCS shapes_on_host_test.cc DEPS ${passes_deps})
 # Sanitizers bring their own malloc, which this test would have to replace.
 if(NOT SCULL_SANITIZE)
-  cc_test(warm_run_test SRCS warm_run_test.cc DEPS tagger)
+  cc_test(warm_run_test SRCS warm_run_test.cc allocation_counter.cc DEPS tagger)
 endif()
 set(sparse_tests sparse_operators_test.cc merge_selected_rows_test.cc)
 cc_test(sparse_operators_test SRCS ${sparse_tests} DEPS tagger executor sum_op GTest::gmock)

@@ -68,9 +68,13 @@ std::string Help(const Command& command) {
                   command.operand.empty() ? "" : " ", command.operand, command.summary);
   for (const std::string& name : command.flags) {
     const gflags::CommandLineFlagInfo flag = FlagInfo(name);
-    const bool plain = flag.default_value.empty() || flag.default_value == "false";
-    text += fmt::format("  --{:<16}{}{}\n", name, flag.description,
-                        plain ? "" : fmt::format(" (default {})", flag.default_value));
+    // gflags gives a double 17 digits. One that has no default is NaN.
+    const std::string value = flag.type == "double"
+                                  ? fmt::format("{}", std::stod(flag.default_value))
+                                  : flag.default_value;
+    const bool plain = value.empty() || value == "false" || value == "nan";
+    text += fmt::format("  --{:<18}{}{}\n", name, flag.description,
+                        plain ? "" : fmt::format(" (default {})", value));
   }
   return text;
 }

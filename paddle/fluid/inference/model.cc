@@ -1,6 +1,5 @@
 #include "paddle/fluid/inference/model.h"
 
-#include <algorithm>
 #include <atomic>
 
 #include "paddle/fluid/framework/executor.h"
@@ -8,6 +7,7 @@
 #include "paddle/fluid/inference/gradients.h"
 #include "paddle/fluid/inference/prepare.h"
 #include "paddle/fluid/inference/replayer.h"
+#include "paddle/fluid/inference/signature.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/device_context_manager.h"
@@ -15,42 +15,6 @@
 
 namespace scull {
 namespace {
-
-TensorInfo InfoOf(const Value& value, const std::string& name) {
-  return {name, value.dtype, value.shape, value.lod_levels};
-}
-
-std::string Signature(DataType dtype, const Shape& shape, int lod_levels) {
-  const std::string text = fmt::format("{}{}", dtype, shape);
-  return lod_levels == 0 ? text : fmt::format("{} with {} level(s) of offsets", text, lod_levels);
-}
-
-// Declarations do not bind, but once an operator has refused its input they often explain why.
-std::string DifferencesFromDeclared(const std::vector<TensorInfo>& declared,
-                                    std::span<const Tensor> inputs) {
-  const auto matches = [](int64_t wanted, int64_t dim) { return wanted < 0 || wanted == dim; };
-  std::string text;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const auto& [name, dtype, shape, lod_levels] = declared[i];
-    const Tensor& input = inputs[i];
-    if (input.dtype() == dtype && input.lod().levels() == lod_levels &&
-        std::equal(shape.begin(), shape.end(), input.shape().begin(), input.shape().end(),
-                   matches)) {
-      continue;
-    }
-    text += fmt::format("; the input '{}' is {}, and the model declares {}", name,
-                        Signature(input.dtype(), input.shape(), input.lod().levels()),
-                        Signature(dtype, shape, lod_levels));
-  }
-  return text;
-}
-
-std::string Names(const std::vector<TensorInfo>& infos) {
-  std::string names;
-  for (const TensorInfo& info : infos)
-    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", info.name);
-  return names.empty() ? "none" : names;
-}
 
 // What one call has to itself. On a GPU that includes a stream.
 struct Workspace {
@@ -128,22 +92,8 @@ const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; 
 int64_t Model::replays() const { return state_->replays; }
 
 TensorMap Model::Run(const TensorMap& inputs, Profiler* profiler) const {
-  std::vector<Tensor> ordered;
-  for (const TensorInfo& info : state_->inputs) {
-    const auto found = inputs.find(info.name);
-    if (found == inputs.end()) {
-      std::vector<TensorInfo> given;
-      for (const auto& entry : inputs) given.push_back({entry.first});
-      Fail(ErrorCode::kInvalidArgument, "the input '{}' is missing; the model takes {}, and got {}",
-           info.name, Names(state_->inputs), Names(given));
-    }
-    ordered.push_back(found->second);
-  }
-  for (const auto& entry : inputs) {
-    const auto named = [&](const TensorInfo& info) { return info.name == entry.first; };
-    SCULL_ENFORCE(std::any_of(state_->inputs.begin(), state_->inputs.end(), named),
-                  "the model has no input '{}'; it takes {}", entry.first, Names(state_->inputs));
-  }
+  std::vector<Tensor> ordered(state_->inputs.size());
+  OrderInputs(state_->inputs, inputs, ordered);
 
   std::vector<Tensor> results(state_->outputs.size());
   Run(ordered, results, profiler);
@@ -159,10 +109,7 @@ void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
   SCULL_ENFORCE(inputs.size() == state.inputs.size() && outputs.size() == state.outputs.size(),
                 "the model has {} input(s) and {} output(s), got {} and {}", state.inputs.size(),
                 state.outputs.size(), inputs.size(), outputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    SCULL_ENFORCE(inputs[i].defined(), "the input '{}' is an undefined tensor",
-                  state.inputs[i].name);
-  }
+  CheckDefined(state.inputs, inputs);
   const auto workspace = state.workspaces.Borrow([&] {
     return std::make_unique<Workspace>(*state.plan, state.contexts, state.device, state.replay);
   });
