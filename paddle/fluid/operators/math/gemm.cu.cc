@@ -8,6 +8,7 @@
 #include "paddle/fluid/platform/dynload/gpu_blas.h"
 #include "paddle/fluid/platform/gpu/gpu_context.h"
 #include "paddle/fluid/platform/gpu/half.h"
+#include "paddle/fluid/platform/gpu/recording.h"
 #include "paddle/fluid/platform/gpu/scoped_device.h"
 
 namespace scull::math::detail {
@@ -20,7 +21,11 @@ class VendorBlas {
  public:
   explicit VendorBlas(const GpuContext& context) : place_(context.place()) {
     if (const auto* library = dynload::Loaded<dynload::GpuBlas>::Get().api()) {
-      handle_ = library->open(context.stream());
+      // Not from the context's allocator, whose limits and cache are meant for tensors.
+      workspace_.reset(
+          gpu::runtime::Allocate(library->workspace_bytes),
+          [device = place_.index()](void* memory) { gpu::FreeBetweenCaptures(device, memory); });
+      handle_ = library->open(context.stream(), workspace_.get());
     }
   }
 
@@ -34,6 +39,7 @@ class VendorBlas {
  private:
   Place place_;
   std::mutex mutex_;
+  std::shared_ptr<void> workspace_;
   std::unique_ptr<dynload::GpuBlasHandle> handle_;
 };
 

@@ -3,9 +3,11 @@ cc_library(dynload SRCS shared_library.cc openblas.cc libraries.cc
 
 # Each of these defines GpuBlas::Load.
 if(WITH_ROCM_PLATFORM)
-  target_sources(dynload PRIVATE rocblas.cc)
+  scull_gpu_sources(rocblas.cu.cc)
+  target_sources(dynload PRIVATE rocblas.cu.cc)
 elseif(WITH_GPU)
-  target_sources(dynload PRIVATE cublas.cc cublas_library.cc)
+  scull_gpu_sources(cublas_library.cu.cc)
+  target_sources(dynload PRIVATE cublas.cc cublas_library.cu.cc)
 elseif(WITH_GPU_EMULATION)
   target_sources(dynload PRIVATE cublas.cc cublas_stand_in.cc)
   # Whole models spend their time in its inner loop.

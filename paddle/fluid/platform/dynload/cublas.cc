@@ -5,8 +5,11 @@ namespace {
 
 class Handle final : public GpuBlasHandle {
  public:
-  Handle(const Functions& api, void* stream) : api_(api), handle_(Create(), api.destroy) {
+  Handle(const Functions& api, void* stream, void* workspace, size_t workspace_bytes)
+      : api_(api), handle_(Create(), api.destroy) {
     Check(api_.set_stream(handle_.get(), stream), "set its stream");
+    // Only now, since setting the stream forgets the workspace.
+    Check(api_.set_workspace(handle_.get(), workspace, workspace_bytes), "set its workspace");
     Check(api_.set_math_mode(handle_.get(), kNoReducedPrecisionReduction), "set its math mode");
     Check(api_.set_atomics_mode(handle_.get(), kAtomicsNotAllowed), "turn atomics off");
   }
@@ -20,7 +23,7 @@ class Handle final : public GpuBlasHandle {
                   g.a.leading, g.a.batch_stride, g.b.data, type, g.b.leading, g.b.batch_stride,
                   g.beta, g.c.data, type, g.c.leading, g.c.batch_stride, g.batch,
                   type == kFloat64 ? kCompute64 : kCompute32, kDefaultAlgorithm);
-    if (status == kNotSupported || status == kArchMismatch) return false;
+    if (status == kNotSupported || status == kArchMismatch || status == kAllocFailed) return false;
     Check(status, "multiply");
     return true;
   }
@@ -43,8 +46,10 @@ class Handle final : public GpuBlasHandle {
 
 }  // namespace
 
-GpuBlas Wrap(const Functions& functions, const std::string& description) {
-  return {description, [=](void* stream) { return std::make_unique<Handle>(functions, stream); }};
+GpuBlas Wrap(const Functions& functions, const std::string& description, size_t workspace_bytes) {
+  return {description, workspace_bytes, [=](void* stream, void* workspace) {
+            return std::make_unique<Handle>(functions, stream, workspace, workspace_bytes);
+          }};
 }
 
 }  // namespace scull::dynload::cublas

@@ -5,7 +5,13 @@
 
 namespace scull::dynload::cublas {
 
-enum Status : int { kSuccess = 0, kInvalidValue = 7, kArchMismatch = 8, kNotSupported = 15 };
+enum Status : int {
+  kSuccess = 0,
+  kAllocFailed = 3,
+  kInvalidValue = 7,
+  kArchMismatch = 8,
+  kNotSupported = 15
+};
 enum Operation : int { kNoTranspose = 0, kTranspose = 1 };
 enum Type : int { kFloat32 = 0, kFloat64 = 1, kFloat16 = 2, kBFloat16 = 14 };
 // kCompute32 rules out TF32, unless the math mode asks for it.
@@ -18,6 +24,7 @@ struct Functions {
   Status (*create)(void** handle);
   Status (*destroy)(void* handle);
   Status (*set_stream)(void* handle, void* stream);
+  Status (*set_workspace)(void* handle, void* workspace, size_t bytes);
   Status (*set_math_mode)(void* handle, MathMode);
   Status (*set_atomics_mode)(void* handle, AtomicsMode);
   const char* (*status_string)(Status);
@@ -28,6 +35,6 @@ struct Functions {
                  int batch, ComputeType, Algorithm);
 };
 
-GpuBlas Wrap(const Functions& functions, const std::string& description);
+GpuBlas Wrap(const Functions& functions, const std::string& description, size_t workspace_bytes);
 
 }  // namespace scull::dynload::cublas

@@ -12,6 +12,7 @@ namespace {
 
 struct Handle {
   gpu::emulator::Stream* stream = nullptr;
+  void* workspace = nullptr;
   MathMode math_mode{};
 };
 
@@ -29,6 +30,13 @@ Status Destroy(void* handle) {
 
 Status SetStream(void* handle, void* stream) {
   static_cast<Handle*>(handle)->stream = static_cast<gpu::emulator::Stream*>(stream);
+  static_cast<Handle*>(handle)->workspace = nullptr;
+  return kSuccess;
+}
+
+Status SetWorkspace(void* handle, void* workspace, size_t /*bytes*/) {
+  if (reinterpret_cast<uintptr_t>(workspace) % 256 != 0) return kInvalidValue;
+  static_cast<Handle*>(handle)->workspace = workspace;
   return kSuccess;
 }
 
@@ -87,6 +95,7 @@ Status Gemm(void* handle, Operation op_a, Operation op_b, int m, int n, int k, c
   const Handle& state = *static_cast<const Handle*>(handle);
   // cuBLAS would then be free to sum halves in halves, which no test here could see.
   if (state.math_mode != kNoReducedPrecisionReduction) return kInvalidValue;
+  if (state.workspace == nullptr) gpu::emulator::RefuseDuringCapture("let cuBLAS allocate");
   const auto run = [&]<typename T>(T* results) {
     using Sum = gpu::Accumulator<T>;
     // As in cuBLAS, a graph keeps the values of scalars that are on the host.
@@ -114,9 +123,9 @@ const char* const GpuBlas::kName = "cuBLAS";
 GpuBlas GpuBlas::Load() {
   const auto accept = [](auto... /*arguments*/) { return cublas::kSuccess; };
   const auto describe = [](cublas::Status /*status*/) { return "an argument is invalid"; };
-  return cublas::Wrap({cublas::Create, cublas::Destroy, cublas::SetStream, cublas::SetMathMode,
-                       accept, describe, cublas::Gemm},
-                      "the emulator's stand-in");
+  return cublas::Wrap({cublas::Create, cublas::Destroy, cublas::SetStream, cublas::SetWorkspace,
+                       cublas::SetMathMode, accept, describe, cublas::Gemm},
+                      "the emulator's stand-in", /*workspace_bytes=*/256);
 }
 
 }  // namespace scull::dynload

@@ -48,7 +48,10 @@ struct GpuBlas {
   static GpuBlas Load();
 
   std::string description;
-  std::function<std::unique_ptr<GpuBlasHandle>(void* stream)> open;
+  size_t workspace_bytes;
+  // `workspace` is device memory, aligned to 256 bytes, that outlives the handle and its graphs.
+  // Without it the libraries allocate during a capture, and rocBLAS frees what older graphs use.
+  std::function<std::unique_ptr<GpuBlasHandle>(void* stream, void* workspace)> open;
 };
 
 }  // namespace scull::dynload

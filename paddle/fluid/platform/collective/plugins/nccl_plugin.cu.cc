@@ -30,7 +30,12 @@ struct Communicator {
 dynload::SharedLibrary OpenLibrary() {
   if (const char* file = Variable("SCULL_NCCL_LIBRARY")) return {file};
 #if SCULL_GPU_HIP
-  return {"librccl.so.1", "/opt/rocm/lib/librccl.so"};
+  dynload::SharedLibrary library = {"librccl.so.1", "/opt/rocm/lib/librccl.so"};
+  // Every ROCm has that name, but a stream means nothing to another release's runtime.
+  if (library.Find("hipStreamQuery") != reinterpret_cast<void*>(&hipStreamQuery)) {
+    Fail(ErrorCode::kUnavailable, "{} is for another release of ROCm", library.file());
+  }
+  return library;
 #elif SCULL_GPU_CUDA
   return {"libnccl.so.2", "/usr/local/cuda/lib64/libnccl.so.2"};
 #else

@@ -1,12 +1,18 @@
 // rocBLAS, and the part of its interface that we call, as it has been since ROCm 4.
+#include <hip/hip_version.h>
+
 #include "paddle/fluid/platform/dynload/gpu_blas.h"
 
 namespace scull::dynload {
 namespace {
 
+constexpr size_t kWorkspaceBytes = size_t{128} << 20;  // what it would take on an MI300
+
 enum RocStatus : int {
   kSuccess = 0,
   kNotImplemented = 2,
+  kMemoryError = 5,
+  kPerformanceDegraded = 7,  // done, but by a way that needs less workspace
   kExcludedFromBuild = 14,
   kArchMismatch = 15,
 };
@@ -19,6 +25,7 @@ struct Functions {
   RocStatus (*create)(void** handle);
   RocStatus (*destroy)(void* handle);
   RocStatus (*set_stream)(void* handle, void* stream);
+  RocStatus (*set_workspace)(void* handle, void* workspace, size_t bytes);
   RocStatus (*set_atomics_mode)(void* handle, AtomicsMode);
   const char* (*status_string)(RocStatus);
   // It reads c and writes d, which may be the same.
@@ -32,8 +39,10 @@ struct Functions {
 // Its default math mode already rules out XF32, AMD's counterpart of TF32.
 class Handle final : public GpuBlasHandle {
  public:
-  Handle(const Functions& api, void* stream) : api_(api), handle_(Create(), api.destroy) {
+  Handle(const Functions& api, void* stream, void* workspace)
+      : api_(api), handle_(Create(), api.destroy) {
     Check(api_.set_stream(handle_.get(), stream), "set its stream");
+    Check(api_.set_workspace(handle_.get(), workspace, kWorkspaceBytes), "set its workspace");
     Check(api_.set_atomics_mode(handle_.get(), kAtomicsNotAllowed), "turn atomics off");
   }
 
@@ -47,10 +56,11 @@ class Handle final : public GpuBlasHandle {
         g.c.data, type, g.c.leading, g.c.batch_stride, g.c.data, type, g.c.leading,
         g.c.batch_stride, g.batch, type == kFloat64 ? kFloat64 : kFloat32, kStandardAlgorithm,
         /*solution=*/0, /*flags=*/0);
-    if (status == kNotImplemented || status == kExcludedFromBuild || status == kArchMismatch) {
+    if (status == kNotImplemented || status == kMemoryError || status == kExcludedFromBuild ||
+        status == kArchMismatch) {
       return false;
     }
-    Check(status, "multiply");
+    if (status != kPerformanceDegraded) Check(status, "multiply");
     return true;
   }
 
@@ -70,22 +80,38 @@ class Handle final : public GpuBlasHandle {
   std::unique_ptr<void, RocStatus (*)(void*)> handle_;
 };
 
+// Only the release that goes with our HIP runtime: another brings its own, which would take our
+// streams for its objects.
+SharedLibrary Open() {
+#if HIP_VERSION_MAJOR == 5
+  return {"librocblas.so.3", "librocblas.so.0", "/opt/rocm/lib/librocblas.so.3",
+          "/opt/rocm/lib/librocblas.so.0"};
+#elif HIP_VERSION_MAJOR == 6
+  return {"librocblas.so.4", "/opt/rocm/lib/librocblas.so.4"};
+#elif HIP_VERSION_MAJOR == 7
+  return {"librocblas.so.5", "/opt/rocm/lib/librocblas.so.5"};
+#else
+  return {"librocblas.so", "/opt/rocm/lib/librocblas.so"};
+#endif
+}
+
 }  // namespace
 
 const char* const GpuBlas::kName = "rocBLAS";
 
 GpuBlas GpuBlas::Load() {
-  // ROCm 7, ROCm 6, and the later and earlier releases of ROCm 5.
-  const SharedLibrary library({"librocblas.so.5", "librocblas.so.4", "librocblas.so.3",
-                               "librocblas.so.0", "/opt/rocm/lib/librocblas.so"});
+  const SharedLibrary library = Open();
   Functions api = {};
   library.Bind("rocblas_create_handle", &api.create);
   library.Bind("rocblas_destroy_handle", &api.destroy);
   library.Bind("rocblas_set_stream", &api.set_stream);
+  library.Bind("rocblas_set_workspace", &api.set_workspace);
   library.Bind("rocblas_set_atomics_mode", &api.set_atomics_mode);
   library.Bind("rocblas_status_to_string", &api.status_string);
   library.Bind("rocblas_gemm_strided_batched_ex", &api.gemm);
-  return {library.file(), [=](void* stream) { return std::make_unique<Handle>(api, stream); }};
+  return {library.file(), kWorkspaceBytes, [=](void* stream, void* workspace) {
+            return std::make_unique<Handle>(api, stream, workspace);
+          }};
 }
 
 }  // namespace scull::dynload
