@@ -7,12 +7,14 @@
 
 #include "paddle/fluid/platform/gpu/back_end.h"
 #include "paddle/fluid/platform/gpu/graph_runtime.h"
+#include "paddle/fluid/platform/gpu/scoped_device.h"
 
 #if SCULL_GPU_HIP
 #include <hip/hip_runtime_api.h>
 #define VENDOR(name) hip##name
 #else
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #define VENDOR(name) cuda##name
 #endif
 
@@ -42,6 +44,33 @@ int CurrentDevice() {
   Check(VENDOR(GetDevice)(&device), "find the current device");
   return device;
 }
+
+// Selecting a CUDA device makes a context on it, which takes hundreds of megabytes, or fails if
+// another process has it for itself. So a thread that had none gets none back, and not device 0.
+constexpr int kNoDevice = -1;
+
+#if SCULL_GPU_CUDA
+// The runtime, which has opened the driver by now, has no such calls.
+template <typename Argument>
+auto DriverFunction(const char* name) {
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  return reinterpret_cast<int (*)(Argument)>(driver != nullptr ? dlsym(driver, name) : nullptr);
+}
+
+bool HasContext() {
+  static const auto get_current = DriverFunction<void**>("cuCtxGetCurrent");
+  void* context = nullptr;
+  return get_current == nullptr || get_current(&context) != 0 || context != nullptr;
+}
+
+void LeaveContext() {
+  static const auto set_current = DriverFunction<void*>("cuCtxSetCurrent");
+  if (set_current != nullptr) set_current(nullptr);
+}
+#else
+bool HasContext() { return true; }
+void LeaveContext() {}
+#endif
 
 // The stream takes work again even if the capture was broken; the graph is then null.
 Handle EndCapture(Stream stream, Status* status) {
@@ -114,9 +143,15 @@ GpuProperties Properties(int device) {
 }
 
 int ExchangeDevice(int device) {
-  const int previous = CurrentDevice();
-  if (previous != device) Check(VENDOR(SetDevice)(device), "select the device");
-  return previous;
+  const int current = CurrentDevice();
+  const int previous = HasContext() ? current : kNoDevice;
+  if (device == kNoDevice) {
+    LeaveContext();
+  } else if (previous != device) {
+    Check(VENDOR(SetDevice)(device), "select the device");
+  }
+  // Device 0 is what a thread with no context would get anyway.
+  return previous == kNoDevice && device == 0 ? 0 : previous;
 }
 
 void* Allocate(size_t bytes) {
@@ -131,14 +166,14 @@ void* Allocate(size_t bytes) {
   return memory;
 }
 
-// Errors are dropped: a static tensor may be freed after the runtime has shut down.
 void Free(int device, void* memory) noexcept {
-  int previous = device;
-  Ignore(VENDOR(GetDevice)(&previous));
-  if (previous != device) Ignore(VENDOR(SetDevice)(device));
-  Ignore(VENDOR(DeviceSynchronize)());
-  Ignore(VENDOR(Free)(memory));
-  if (previous != device) Ignore(VENDOR(SetDevice)(previous));
+  try {
+    const ScopedDevice current(Place::Gpu(device));
+    Ignore(VENDOR(DeviceSynchronize)());
+    Ignore(VENDOR(Free)(memory));
+  } catch (const Error&) {
+    // A static tensor may be freed after the runtime has shut down.
+  }
 }
 
 std::shared_ptr<Allocator> Lender(std::shared_ptr<Allocator> cache) { return cache; }
@@ -203,6 +238,11 @@ void Launch(void* stream, const void* kernel, Dim3 grid, Dim3 block, int64_t sha
 
 // In the default mode, other threads could not even allocate meanwhile.
 Handle Capture(void* stream, FunctionRef<void()> work) {
+#if SCULL_GPU_HIP
+  int version = 0;
+  Check(hipRuntimeGetVersion(&version), "find its version");
+  if (version < 50'500'000) Fail(ErrorCode::kUnavailable, "hip: graphs need ROCm 5.5 or later");
+#endif
   const auto queue = static_cast<Stream>(stream);
   Check(VENDOR(StreamBeginCapture)(queue, VENDOR(StreamCaptureModeThreadLocal)), "begin a capture");
   Status status = VENDOR(Success);
