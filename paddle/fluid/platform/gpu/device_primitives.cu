@@ -16,7 +16,7 @@
 #else
 #include <numeric>
 
-#include "paddle/fluid/platform/gpu/emulator/emulator.h"
+#include "paddle/fluid/platform/gpu/emulator/stream.h"
 #endif
 
 namespace scull::gpu {
@@ -36,6 +36,10 @@ template <typename Call>
 void Run(const GpuContext& context, Scratch& scratch, const char* action, const Call& call) {
   const ScopedDevice current(context.place());
   const auto stream = static_cast<Stream>(context.stream());
+#if SCULL_GPU_HIP
+  // rocPRIM would report as its own an error that another user of the runtime has left behind.
+  static_cast<void>(hipGetLastError());
+#endif
   size_t bytes = 0;
   const char* failure = Failure(call(nullptr, bytes, stream));
   if (failure == nullptr) {
@@ -45,11 +49,15 @@ void Run(const GpuContext& context, Scratch& scratch, const char* action, const 
     Fail(ErrorCode::kUnavailable, "{}: cannot {}: {}", runtime::Name(), action, failure);
   }
 }
+#else
+emulator::Stream& StreamOf(const GpuContext& context) {
+  return *static_cast<emulator::Stream*>(context.stream());
+}
 #endif
 
 }  // namespace
 
-void SortPairs([[maybe_unused]] const GpuContext& context, Scratch& scratch, const int64_t* keys,
+void SortPairs(const GpuContext& context, [[maybe_unused]] Scratch& scratch, const int64_t* keys,
                const int64_t* values, int64_t count, int64_t* sorted_keys, int64_t* sorted_values,
                int key_bits) {
   SCULL_ENFORCE(key_bits >= 0 && key_bits <= 64, "SortPairs: key_bits is 0 to 64, but got {}",
@@ -61,18 +69,20 @@ void SortPairs([[maybe_unused]] const GpuContext& context, Scratch& scratch, con
   SCULL_ENFORCE(keys != sorted_keys && values != sorted_values, "SortPairs: cannot sort in place");
   key_bits = std::max(key_bits, 1);
 #if SCULL_GPU_EMULATED
-  const std::span<int64_t> order = scratch.TakeHost<int64_t>(count);
-  const emulator::DeviceAccess access({keys, values, sorted_keys, sorted_values});
   // Like a radix sort, it does not see the bits above key_bits.
   const int64_t mask = key_bits == 64 ? -1 : static_cast<int64_t>((uint64_t{1} << key_bits) - 1);
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
-    return std::pair(keys[a] & mask, a) < std::pair(keys[b] & mask, b);
+  StreamOf(context).Queue([=] {
+    const emulator::DeviceAccess access({keys, values, sorted_keys, sorted_values});
+    int64_t* const order = sorted_values;
+    std::iota(order, order + count, int64_t{0});
+    std::sort(order, order + count, [&](int64_t a, int64_t b) {
+      return std::pair(keys[a] & mask, a) < std::pair(keys[b] & mask, b);
+    });
+    for (int64_t i = 0; i < count; ++i) {
+      sorted_keys[i] = keys[order[i]];
+      sorted_values[i] = values[order[i]];
+    }
   });
-  for (int64_t i = 0; i < count; ++i) {
-    sorted_keys[i] = keys[order[i]];
-    sorted_values[i] = values[order[i]];
-  }
 #else
   Run(context, scratch, "sort", [&](void* memory, size_t& bytes, Stream stream) {
 #if SCULL_GPU_CUDA
@@ -86,13 +96,18 @@ void SortPairs([[maybe_unused]] const GpuContext& context, Scratch& scratch, con
 #endif
 }
 
-void ExclusiveSum([[maybe_unused]] const GpuContext& context, [[maybe_unused]] Scratch& scratch,
+void ExclusiveSum(const GpuContext& context, [[maybe_unused]] Scratch& scratch,
                   const int64_t* values, int64_t count, int64_t* sums) {
+  // The CUB of early CUDA 12 counts in an int.
+  SCULL_ENFORCE(count <= INT32_MAX, "ExclusiveSum: takes at most {} values, but got {}", INT32_MAX,
+                count);
   if (count <= 0) return;
 #if SCULL_GPU_EMULATED
-  const emulator::DeviceAccess access({values, sums});
-  int64_t sum = 0;
-  for (int64_t i = 0; i < count; ++i) sums[i] = std::exchange(sum, sum + values[i]);
+  StreamOf(context).Queue([=] {
+    const emulator::DeviceAccess access({values, sums});
+    int64_t sum = 0;
+    for (int64_t i = 0; i < count; ++i) sums[i] = std::exchange(sum, sum + values[i]);
+  });
 #else
   Run(context, scratch, "scan", [&](void* memory, size_t& bytes, Stream stream) {
 #if SCULL_GPU_CUDA
