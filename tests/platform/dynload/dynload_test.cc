@@ -1,3 +1,4 @@
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <thread>
@@ -62,6 +63,23 @@ TEST(Dynload, OpenBlasWorksAndKeepsNoThreads) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   EXPECT_LE(CountThreads(), before);
+}
+
+TEST(Dynload, OpenBlasAdmitsNoMoreCallersThanItHasBuffersFor) {
+  OpenBlas blas = dynload::Require<OpenBlas>();
+  EXPECT_GE(blas.max_callers, 25);
+  blas.max_callers = 2;
+  std::atomic<int> inside = 0;
+  std::vector<std::thread> threads(8);
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      const OpenBlas::Turn turn(blas);
+      EXPECT_LE(++inside, 2);
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      --inside;
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
 }
 
 TEST(Dynload, ListsOpenBlasFirst) {

@@ -2,6 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
 namespace scull::dynload {
 namespace {
 
@@ -33,9 +39,31 @@ void StopWorkers(const SharedLibrary& library) {
   }
 }
 
+// It has two buffers for each of MAX_THREADS, and at least 50. Its own workers may hold half.
+int MaxCallers(const std::string& config) {
+  constexpr int kLeast = 25;
+  constexpr std::string_view kKey = "MAX_THREADS=";
+  const size_t at = config.find(kKey);
+  if (at == std::string::npos) return kLeast;
+  const auto threads = std::strtol(config.c_str() + at + kKey.size(), nullptr, 10);
+  return std::max(kLeast, static_cast<int>(threads));
+}
+
+std::atomic<int> callers = 0;
+
 bool IsOpen(const char* file) { return dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
 }  // namespace
+
+OpenBlas::Turn::Turn(const OpenBlas& blas) {
+  while (true) {
+    int seen = callers.load();
+    if (seen < blas.max_callers && callers.compare_exchange_strong(seen, seen + 1)) return;
+    std::this_thread::yield();
+  }
+}
+
+OpenBlas::Turn::~Turn() { --callers; }
 
 OpenBlas OpenBlas::Load() {
   // Fedora and its kin name the pthread build with a "p", and the serial one without.
@@ -71,7 +99,7 @@ OpenBlas OpenBlas::From(const SharedLibrary& library) {
     Fail(ErrorCode::kUnavailable, "{} takes 64-bit sizes; install a build with 32-bit ones",
          library.file());
   }
-  OpenBlas blas = {fmt::format("{} ({})", library.file(), config),
+  OpenBlas blas = {fmt::format("{} ({})", library.file(), config), MaxCallers(config),
                    BindRoutines<float>(library, "cblas_s"),
                    BindRoutines<double>(library, "cblas_d")};
   set_num_threads(1);

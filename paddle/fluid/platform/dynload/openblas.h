@@ -50,7 +50,18 @@ struct OpenBlas {
     }
   }
 
+  // Hold one during gemm, gemv and trsm. Each call takes a buffer from a table whose size was fixed
+  // when OpenBLAS was built. It ends the process if they run out, as they can on many cores.
+  class Turn {
+   public:
+    explicit Turn(const OpenBlas& blas);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+  };
+
   std::string description;
+  int max_callers;
   cblas::Routines<float> float32;
   cblas::Routines<double> float64;
 };

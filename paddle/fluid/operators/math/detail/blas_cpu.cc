@@ -20,6 +20,10 @@ const cblas::Routines<T>& Routines() {
   return dynload::Require<dynload::OpenBlas>().For<T>();
 }
 
+dynload::OpenBlas::Turn TakeTurn() {
+  return dynload::OpenBlas::Turn(dynload::Require<dynload::OpenBlas>());
+}
+
 int Narrow(int64_t size) {
   if (size > std::numeric_limits<int>::max()) {
     Fail(ErrorCode::kUnsupported,
@@ -112,6 +116,7 @@ void MultiplyTile(const StridedProduct& p, const Tile& tile) {
   const T* a = p.a.At<const T>(tile.item, tile.row, 0);
   const T* b = p.b.At<const T>(tile.item, 0, tile.column);
   T* c = p.c.At<T>(tile.item, tile.row, tile.column);
+  const auto turn = TakeTurn();
   if (tile.rows > 1 && tile.columns > 1) {
     Routines<T>().gemm(cblas::kRowMajor, Flag(p.a.transposed), Flag(p.b.transposed), tile.rows,
                        tile.columns, Narrow(p.k), static_cast<T>(p.alpha), a, Narrow(p.a.stride), b,
@@ -166,6 +171,7 @@ void SolveTriangular(const CpuContext& context, const TrsmOptions& options, cons
         const int64_t item = index / tiles;
         const int64_t first = index % tiles * kSystemsPerTile;
         const int count = Narrow(std::min(kSystemsPerTile, systems - first));
+        const auto turn = TakeTurn();
         Routines<T>().trsm(
             cblas::kRowMajor, options.right ? cblas::kRight : cblas::kLeft,
             options.upper ? cblas::kUpper : cblas::kLower, Flag(options.transpose),
