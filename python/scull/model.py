@@ -146,9 +146,21 @@ class Model:
     def _operand(self, name: str, value: Any) -> tuple[Any, _core.Lod | None]:
         values, lod = unpack(value)
         dtype = self._dtypes[name]
-        if dtype is None or is_on_gpu(values):
+        if is_on_gpu(values):
+            return self._once_written(values), lod
+        if dtype is None:
             return values, lod
         return convert(values, dtype, f"the input '{name}'"), lod
+
+    def _once_written(self, tensor: Any) -> Any:
+        """A GPU tensor, after the work that its owner has queued. Our streams wait for no other."""
+        stream = _core.stream_of(self._device)
+        if stream == 0:  # the model is on the CPU
+            return tensor
+        capsule = tensor.__dlpack__(stream=stream)
+        # Each concurrent run has a stream of its own, which is not chosen yet.
+        _core.wait_for_stream_of(self._device)
+        return capsule
 
     def _wrong_names(self, inputs: Mapping[str, Any]) -> str:
         faults = [f"the input {name!r} is missing" for name in self._dtypes if name not in inputs]

@@ -8,6 +8,7 @@ import programs
 import pytest
 
 import scull
+from scull.ops._call import Node
 
 GRID = np.arange(12, dtype=np.float32).reshape(3, 4)
 
@@ -38,6 +39,26 @@ def test_describes_itself_and_runs_on_sequences(tmp_path):
     assert model.run({"x": x})["sums"].tolist() == [[4, 6], [0, 0], [5, 6]]
     with pytest.raises(ValueError, match="the input 'x' .* offsets"):
         model.run({"x": x.values})
+
+
+def test_the_owner_of_a_gpu_input_is_given_a_stream(tmp_path):
+    path = programs.save_identity(tmp_path, "float32")
+    try:
+        model = scull.Model(path, device="gpu")
+    except RuntimeError:
+        pytest.skip("needs a GPU")
+    upload = Node.of("assign", ["X"], ["Out"], {}).build("gpu:0")
+    on_gpu = upload.run([(GRID, None)], 0)[0][0]
+    streams = []
+
+    def export(stream=None, **_):
+        streams.append(stream)
+        return on_gpu.__dlpack__()
+
+    x = OnlyDLPack(on_gpu)
+    x.__dlpack__ = export
+    assert model.run({"x": x})["y"].tolist() == GRID.tolist()
+    assert streams == [scull._core.stream_of("gpu")]
 
 
 def test_an_output_with_offsets_is_ragged(echo):

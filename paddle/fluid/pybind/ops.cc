@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "paddle/fluid/platform/device_context_manager.h"
+#include "paddle/fluid/platform/gpu/scoped_device.h"
 #include "paddle/fluid/pybind/arrays.h"
 #include "paddle/fluid/pybind/kernel.h"
 
@@ -65,6 +66,18 @@ uintptr_t StreamOf(std::string_view device) {
   return 0;
 }
 
+// Not Synchronize, which would throw the fault of another thread's kernel.
+void WaitForStreamOf(std::string_view device) {
+  [[maybe_unused]] const DeviceContext& context = ContextFor(Place::Parse(device), /*threads=*/0);
+#if SCULL_WITH_GPU
+  if (context.place().is_gpu()) {
+    const nb::gil_scoped_release unlocked;
+    const gpu::ScopedDevice current(context.place());
+    gpu::runtime::WaitForStream(static_cast<const GpuContext&>(context).stream());
+  }
+#endif
+}
+
 std::vector<int64_t> ShapeOf(const Array& array) {
   return {array.shape_ptr(), array.shape_ptr() + array.ndim()};
 }
@@ -81,6 +94,7 @@ void BindOps(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel").def("__init__", &Construct).def("run", &Run);
   module.def("gradient_rule", &GradientRule);
   module.def("stream_of", &StreamOf);
+  module.def("wait_for_stream_of", &WaitForStreamOf);
   module.def("shape_of", &ShapeOf);
   module.def("is_bfloat16", &IsBFloat16);
 }
