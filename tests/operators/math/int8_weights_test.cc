@@ -89,6 +89,15 @@ TEST(Int8Weights, SumExactlyAtEveryDepth) {
   ExpectFc(Signs(13, 40, random), Weight(40, 111, random), kExact, Activation::kRelu);
 }
 
+TEST(Int8Weights, SumExactlyOverManyRows) {
+  Random random;
+  for (const int64_t depth : {0, 21, 150}) {
+    Array x = Signs(70, depth, random);
+    for (double& value : x.values) value /= 16;
+    ExpectFc(x, Weight(depth, 131, random), kExact, Activation::kRelu);
+  }
+}
+
 Weight Extremes(int64_t depth, Random& random) {
   Weight weight(depth, 18, random);
   for (int64_t i = 0; i < weight.values.size(); ++i) {
@@ -110,6 +119,34 @@ TEST(Int8Weights, DoNotSaturateOnExtremeValues) {
   ExpectFc(random.Values(kF32, {300, 8}, 0, 1), Extremes(8, random), {.floor = bound});
   ExpectFc(random.Values(kF32, {300, 8}, -1, 0), Extremes(8, random), {.floor = bound});
 }
+
+TEST(Int8Weights, DoNotOverflowAtGreatDepth) {
+  constexpr int64_t kDepth = 140000;
+  Random random;
+  Weight weight(kDepth, 2, random);
+  for (int64_t i = 0; i < weight.values.size(); ++i) weight.values[i] = i % 2 == 0 ? -128 : 127;
+  Array x(kF32, {1, kDepth});
+  for (double& value : x.values) value = -1;
+  // The CPU adds 69 partial sums, each of which may round.
+  ExpectFc(x, weight, {.relative = 40}, Activation::kRelu);
+}
+
+#ifdef SCULL_TEST_GPU
+TEST(Int8Weights, HaveAllLevelsOnAGpu) {
+  Random random;
+  for (const int64_t rows : {3, 70}) {
+    Array x(kF32, {rows, 37});
+    for (int64_t i = 0; i < x.size(); ++i)
+      x[i] = static_cast<double>(i % 37 == i / 37 % 37 ? -127 : random.Integer(-127, 128)) / 128;
+    ExpectFc(x, Weight(37, 70, random), kExact);
+  }
+}
+
+// A GPU walks small cells, and takes large ones step by step.
+constexpr int64_t kUnitCounts[] = {18, 515};
+#else
+constexpr int64_t kUnitCounts[] = {18};
+#endif
 
 TEST(Int8Weights, GiveAllLevelsToARowWithOneLargeElement) {
   Random random;
@@ -138,13 +175,12 @@ TEST(Int8Weights, KeepRowsOfAnyMagnitudeApart) {
 // What rounding the activations costs a few steps of a cell.
 constexpr Bound kCell = {.floor = 0.02};
 
-TEST(Int8Weights, GruFollowsItsFloatWeights) {
-  constexpr int64_t kUnits = 18;
+void ExpectGru(int64_t units) {
   Random random;
   const Array x = random.Ragged(kF32, {4, 0, 1, 3}, 11);
-  const Array bias = random.Values(kF32, {3 * kUnits});
-  const Weight input(11, 3 * kUnits, random);
-  const Weight parts[] = {{kUnits, 2 * kUnits, random}, {kUnits, kUnits, random}};
+  const Array bias = random.Values(kF32, {3 * units});
+  const Weight input(11, 3 * units, random);
+  const Weight parts[] = {{units, 2 * units, random}, {units, units, random}};
   std::vector<double> values, scales, floats;
   for (const Weight& part : parts) {
     const Array exact = part.Floats();
@@ -158,9 +194,9 @@ TEST(Int8Weights, GruFollowsItsFloatWeights) {
       math::GruFunctor<Context>()(device.context(), device.Input(x), parameters, nullptr, &hidden);
       return hidden;
     };
-    const Shape shape = {kUnits, 3 * kUnits};
+    const Shape shape = {units, 3 * units};
     device.Expect(run({device.Input({DataType::kInt8, shape, values}), device.Input(bias),
-                       device.Input(input.values), device.Input({kF32, {3 * kUnits}, scales}),
+                       device.Input(input.values), device.Input({kF32, {3 * units}, scales}),
                        device.Input(input.scales)}),
                   device.Read(run({device.Input({kF32, shape, floats}), device.Input(bias),
                                    device.Input(input.Floats())})),
@@ -168,10 +204,15 @@ TEST(Int8Weights, GruFollowsItsFloatWeights) {
   });
 }
 
-TEST(Int8Weights, ProjectedLstmFollowsItsFloatWeights) {
+TEST(Int8Weights, GruFollowsItsFloatWeights) {
+  for (const int64_t units : kUnitCounts) ExpectGru(units);
+}
+
+void ExpectProjectedLstm(int64_t units) {
   Random random;
   const Array x = random.Ragged(kF32, {4, 0, 1, 3}, 11);
-  const Weight weight(9, 72, random), input(11, 72, random), projection(18, 9, random);
+  const Weight weight(9, 4 * units, random), input(11, 4 * units, random),
+      projection(units, 9, random);
   OnEveryDevice([&](Device& device) {
     const auto run = [&](const math::LstmParameters& parameters) {
       Tensor hidden;
@@ -192,14 +233,17 @@ TEST(Int8Weights, ProjectedLstmFollowsItsFloatWeights) {
   });
 }
 
-TEST(Int8Weights, RnnFollowsItsFloatWeights) {
+TEST(Int8Weights, ProjectedLstmFollowsItsFloatWeights) {
+  for (const int64_t units : kUnitCounts) ExpectProjectedLstm(units);
+}
+
+void ExpectRnn(int64_t units) {
   using enum math::RnnCell;
   Random random;
   const Array x = random.Ragged(kF32, {4, 0, 1, 3}, 11);
   for (const auto& [kind, gates] : {std::pair{kLstm, 4}, {kGru, 3}, {kTanh, 1}}) {
     const math::RnnFunctor<Context> rnn({kind});
-    const Weight input(gates * int64_t{18}, 11, random, true),
-        hidden(gates * int64_t{18}, 18, random, true);
+    const Weight input(gates * units, 11, random, true), hidden(gates * units, units, random, true);
     OnEveryDevice([&](Device& device) {
       const auto run = [&](const math::RnnParameters& parameters) {
         const Tensor rows = device.Input(x);
@@ -214,6 +258,10 @@ TEST(Int8Weights, RnnFollowsItsFloatWeights) {
                     device.Read(run({&t[4], &t[5]})), kCell);
     });
   }
+}
+
+TEST(Int8Weights, RnnFollowsItsFloatWeights) {
+  for (const int64_t units : kUnitCounts) ExpectRnn(units);
 }
 
 TEST(Int8Weights, NeedScalesOfTheRightShape) {

@@ -1,5 +1,6 @@
 #include "paddle/fluid/operators/math/detail/activation_gpu.h"
 #include "paddle/fluid/operators/math/detail/fc.h"
+#include "paddle/fluid/operators/math/detail/int8_product.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
 
 namespace scull::math::detail {
@@ -27,6 +28,10 @@ __global__ void Epilogue(Matrix<T> y, const T* bias, Activation activation) {
 
 void Fc(const GpuContext& context, const Tensor& x, const PackedWeight& weight,
         const PackedWeight& bias, Activation activation, Tensor* y) {
+  if (weight.quantized()) {
+    return int8::Multiply(context, x.matrix<float>(), weight.matrix<float>(), y->matrix<float>(),
+                          bias.row<float>(), activation);
+  }
   VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
     const Matrix<T> out = y->matrix<T>();
     Matmul<T>(context, x.matrix<T>(), weight.matrix<T>().Columns(0, out.columns), out);

@@ -58,8 +58,9 @@ struct FcOptions {
 // With a QuantizedWeight, x is float32. Each row of it, or on the CPU each 2048 elements of a
 // longer one, is rounded to multiples of its largest magnitude / L, and the integer sums are exact.
 // On the CPU, L is from 32 to 126: the most at which no four terms overflow 16 bits, so it is high
-// where a few elements stand out. A row that is not finite gives NaN, and one below 2^-119 counts
-// as zeros.
+// where a few elements stand out. On a GPU, L is 127, the sums of each 131072 elements are added as
+// floats, and a row's bits do not depend on the other rows. A row that is not finite gives NaN, and
+// one below 2^-119 counts as zeros.
 template <typename Context>
 class FcFunctor {
  public:

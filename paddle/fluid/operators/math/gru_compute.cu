@@ -10,8 +10,8 @@ GruCell<T> CellOf(const GpuContext& context, const Tensor& input, const GruPass&
   const PackedGru& weights = *pass.weights;
   return {pass.options,
           ProjectInput(context, input.matrix<T>(), weights.input, weights.bias, 3, scratch),
-          weights.gates.matrix<T>(),
-          weights.candidate.matrix<T>(),
+          CellWeight<T>::Of(weights.gates),
+          CellWeight<T>::Of(weights.candidate),
           MatrixOrNone<T>(pass.h0),
           pass.hidden->matrix<T>(),
           MatrixOrNone<T>(pass.gates)};
@@ -31,11 +31,11 @@ void StepThrough(const GpuContext& context, const GruCell<T>& cell, Offsets offs
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
     const BatchStep step = schedule[index];
     const Matrix<T> gates = batch.gates.Rows(0, step.active);
-    Matmul<T>(context, batch.state.Rows(0, step.active), cell.gate_weight,
-              gates.Columns(0, 2 * padded));
+    cell.gate_weight.Multiply(context, batch.state.Rows(0, step.active),
+                              gates.Columns(0, 2 * padded));
     gpu::LaunchElementwise(context, GruReset<T>, step.active * size, cell, batch, step);
-    Matmul<T>(context, batch.reset_state.Rows(0, step.active), cell.candidate_weight,
-              gates.Columns(2 * padded, padded));
+    cell.candidate_weight.Multiply(context, batch.reset_state.Rows(0, step.active),
+                                   gates.Columns(2 * padded, padded));
     gpu::LaunchElementwise(context, GruUpdate<T>, step.active * size, cell, batch, step);
   }
 }
@@ -44,14 +44,15 @@ template <typename T>
 void Forward(const GpuContext& context, const Tensor& input, std::span<const GruPass> passes) {
   Scratch scratch(context);
   const std::span<GruCell<T>> cells = scratch.TakeHost<GruCell<T>>(std::ssize(passes));
-  int64_t padded = 0;
+  int64_t padded = 0, weights = 0;
   for (size_t i = 0; i < passes.size(); ++i) {
     cells[i] = CellOf<T>(context, input, passes[i], scratch);
     padded = std::max(padded, cells[i].candidate_weight.columns);
+    weights =
+        std::max(weights, cells[i].gate_weight.elements() + cells[i].candidate_weight.elements());
   }
 
-  const WalkSize size = {padded, padded + BlockProduct<T>::SumElements(2 * padded),
-                         3 * padded * padded, 4};
+  const WalkSize size = {padded, padded + BlockProduct<T>::SumElements(2 * padded), weights, 4};
   if (WalkIfFaster<T>(context, GruWalk<T>, cells, input.lod(), size, scratch)) return;
   for (const GruCell<T>& cell : cells) StepThrough(context, cell, input.lod()[0], scratch);
 }

@@ -15,8 +15,8 @@ LstmCell<T> CellOf(const GpuContext& context, const Tensor& input, const LstmPas
           weights.gates.padded_width(),
           ProjectInput(context, input.matrix<T>(), weights.input, weights.bias, 4, scratch),
           PeepholesOf<T>(weights),
-          weights.gates.matrix<T>(),
-          projects ? weights.projection.matrix<T>() : Matrix<const T>(),
+          CellWeight<T>::Of(weights.gates),
+          CellWeight<T>::Of(weights.projection),
           MatrixOrNone<T>(pass.h0),
           MatrixOrNone<T>(pass.c0),
           pass.hidden->matrix<T>(),
@@ -42,12 +42,12 @@ void StepThrough(const GpuContext& context, const LstmCell<T>& cell, Offsets off
   schedule.LoadStates<T>(context, cell.c0, batch.cell);
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
     const BatchStep step = schedule[index];
-    Matmul<T>(context, batch.state.Rows(0, step.active), cell.gate_weight,
-              batch.gates.Rows(0, step.active));
+    cell.gate_weight.Multiply(context, batch.state.Rows(0, step.active),
+                              batch.gates.Rows(0, step.active));
     gpu::LaunchElementwise(context, LstmUpdate<T>, step.active * cell.size, cell, batch, step);
     if (!cell.projects) continue;
-    Matmul<T>(context, batch.output.Rows(0, step.active), cell.projection_weight,
-              state.Rows(0, step.active));
+    cell.projection_weight.Multiply(context, batch.output.Rows(0, step.active),
+                                    state.Rows(0, step.active));
     gpu::LaunchElementwise(context, LstmProject<T>, step.active * width, cell, batch.state, step);
   }
   schedule.StoreStates<T>(context, batch.state, cell.last_hidden);
@@ -59,14 +59,16 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
              std::span<const LstmPass> passes) {
   Scratch scratch(context);
   const std::span<LstmCell<T>> cells = scratch.TakeHost<LstmCell<T>>(std::ssize(passes));
-  for (size_t i = 0; i < passes.size(); ++i)
+  int64_t weights = 0;
+  for (size_t i = 0; i < passes.size(); ++i) {
     cells[i] = CellOf<T>(context, input.rows, passes[i], scratch);
+    weights =
+        std::max(weights, cells[i].gate_weight.elements() + cells[i].projection_weight.elements());
+  }
 
   const LstmCell<T>& first = cells[0];
   const WalkSize size = {first.widest(),
-                         first.widest() + BlockProduct<T>::SumElements(4 * first.widest()),
-                         first.gate_weight.rows * first.gate_weight.columns +
-                             first.projection_weight.rows * first.projection_weight.columns,
+                         first.widest() + BlockProduct<T>::SumElements(4 * first.widest()), weights,
                          first.projects ? 4 : 2};
   if (WalkIfFaster<T>(context, LstmWalk<T>, cells, input.lod, size, scratch)) return;
   for (const LstmCell<T>& cell : cells) StepThrough(context, cell, input.lod[0], scratch);

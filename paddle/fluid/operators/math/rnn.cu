@@ -12,7 +12,7 @@ RnnWalker<T> WalkerOf(const GpuContext& context, const Tensor& input, const RnnP
           static_cast<int>(weights.gates.padded_width()),
           ProjectInput(context, input.matrix<T>(), weights.input, weights.bias,
                        GateCount(pass.cell), scratch),
-          weights.gates.matrix<T>(),
+          CellWeight<T>::Of(weights.gates),
           pass.weights->hidden_bias.row<T>(),
           MatrixOrNone<T>(pass.h0),
           pass.hidden->matrix<T>(),
@@ -31,8 +31,8 @@ void StepThrough(const GpuContext& context, const RnnWalker<T>& walker, Offsets 
   schedule.LoadStates<T>(context, walker.h0, state);
   for (int64_t index = 0; index < schedule.step_count(); ++index) {
     const BatchStep step = schedule[index];
-    Matmul<T>(context, state.Rows(0, step.active), walker.hidden_weight,
-              products.Rows(0, step.active));
+    walker.hidden_weight.Multiply(context, state.Rows(0, step.active),
+                                  products.Rows(0, step.active));
     gpu::LaunchElementwise(context, RnnUpdate<T>, step.active * size, walker, state, products,
                            step);
   }
@@ -44,13 +44,15 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
              std::span<const RnnPass> passes) {
   Scratch scratch(context);
   const std::span<RnnWalker<T>> walkers = scratch.TakeHost<RnnWalker<T>>(std::ssize(passes));
-  for (size_t i = 0; i < passes.size(); ++i)
+  int64_t weights = 0;
+  for (size_t i = 0; i < passes.size(); ++i) {
     walkers[i] = WalkerOf<T>(context, input.rows, passes[i], scratch);
+    weights = std::max(weights, walkers[i].hidden_weight.elements());
+  }
 
-  const Matrix<const T> weight = walkers[0].hidden_weight;
+  const int64_t columns = walkers[0].hidden_weight.columns;
   const int64_t padded = walkers[0].padded;
-  const WalkSize size = {padded, padded + BlockProduct<T>::SumElements(weight.columns),
-                         weight.rows * weight.columns, 2};
+  const WalkSize size = {padded, padded + BlockProduct<T>::SumElements(columns), weights, 2};
   if (WalkIfFaster<T>(context, RnnWalk<T>, walkers, input.lod, size, scratch)) return;
   for (const RnnWalker<T>& walker : walkers) StepThrough(context, walker, input.lod[0], scratch);
 }

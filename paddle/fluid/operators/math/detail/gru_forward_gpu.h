@@ -26,8 +26,8 @@ struct GruCell {
 
   GruOptions options;
   GateInput<T> input;
-  Matrix<const T> gate_weight;
-  Matrix<const T> candidate_weight;
+  CellWeight<T> gate_weight;
+  CellWeight<T> candidate_weight;
   Matrix<const T> h0;
   Matrix<T> hidden;
   Matrix<T> gates;

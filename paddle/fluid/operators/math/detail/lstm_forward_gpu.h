@@ -62,8 +62,8 @@ struct LstmCell {
   int64_t padded;
   GateInput<T> input;
   const T* peepholes;
-  Matrix<const T> gate_weight;
-  Matrix<const T> projection_weight;
+  CellWeight<T> gate_weight;
+  CellWeight<T> projection_weight;
   Matrix<const T> h0;
   Matrix<const T> c0;
   Matrix<T> hidden;

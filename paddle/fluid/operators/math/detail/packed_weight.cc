@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/int8_panels.h"
+#include "paddle/fluid/operators/math/detail/int8_product.h"
 #include "paddle/fluid/operators/math/detail/transpose.h"
 #include "paddle/fluid/operators/math/jit/gemm_kernels.h"
 #include "paddle/fluid/platform/integer_math.h"
@@ -58,7 +60,9 @@ void PackedWeight::Pack(const DeviceContext& context, const Tensor& source,
 
 void PackedWeight::PackForGpu(const DeviceContext& context, const Tensor& source,
                               const Options& options) {
-  if (quantized_) Fail(ErrorCode::kUnsupported, "int8 weights run on the CPU only");
+#if SCULL_WITH_GPU
+  if (quantized_) return PackWords(context, source, options);
+#endif
   storage_.Resize(context, source.dtype(), {depth_, options.groups * padded_width_});
   if (padded_width_ != width_) {
     Scratch scratch(context);
@@ -74,6 +78,28 @@ void PackedWeight::PackForGpu(const DeviceContext& context, const Tensor& source
         .CopyTo(context, context.place(), &part);
   }
 }
+
+#if SCULL_WITH_GPU
+void PackedWeight::PackWords(const DeviceContext& context, const Tensor& source,
+                             const Options& options) {
+  storage_.Resize(context, DataType::kFloat32,
+                  {int8::WordsOf(depth_) + 1, options.groups * padded_width_});
+  Scratch scratch(context);
+  const auto on_device = [&](const Tensor& tensor) {
+    if (tensor.place() == context.place()) return tensor;
+    Tensor copy(scratch.allocator());
+    tensor.CopyTo(context, context.place(), &copy);
+    return copy;
+  };
+  const Tensor values = on_device(source), scales = on_device(options.scales);
+  for (int64_t group = 0; group < options.groups; ++group) {
+    int8::PackWords(static_cast<const GpuContext&>(context),
+                    values.matrix<int8_t>().Columns(group * width_, width_),
+                    scales.data<float>() + group * width_,
+                    storage_.matrix<float>().Columns(group * padded_width_, padded_width_));
+  }
+}
+#endif
 
 void PackedWeight::PackPanels(const CpuContext& context, const Tensor& source,
                               const Options& options) {

@@ -22,8 +22,8 @@ struct Panels {
 
 // The right operand of products, on one device. Its columns form equal groups, such as a recurrent
 // cell's gates, and zeros pad each group to whole vectors. The CPU keeps it as Panels for one
-// instruction set, a GPU as a row-major matrix. A matrix of one row, such as a bias, is a plain
-// array on both.
+// instruction set, a GPU as a row-major matrix, or if it is int8 as int8_product.h describes. A
+// matrix of one row, such as a bias, is a plain array on both.
 class PackedWeight {
  public:
   struct Options {
@@ -76,6 +76,7 @@ class PackedWeight {
 
  private:
   void PackForGpu(const DeviceContext& context, const Tensor& source, const Options& options);
+  void PackWords(const DeviceContext& context, const Tensor& source, const Options& options);
   void PackPanels(const CpuContext& context, const Tensor& source, const Options& options);
 
   Tensor storage_;

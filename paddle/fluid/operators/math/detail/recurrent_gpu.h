@@ -10,9 +10,11 @@
 
 #include <algorithm>
 #include <span>
+#include <type_traits>
 
 #include "paddle/fluid/operators/math/detail/activation_gpu.h"
 #include "paddle/fluid/operators/math/detail/batch_schedule.h"
+#include "paddle/fluid/operators/math/detail/int8_words_gpu.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
 #include "paddle/fluid/operators/math/detail/packed_weight.h"
@@ -21,6 +23,28 @@ namespace scull::math::detail {
 
 template <typename T>
 using Wide = gpu::Accumulator<T>;
+
+// A PackedWeight's matrix, which is empty if that is undefined.
+template <typename T>
+struct CellWeight : Matrix<const T> {
+  static CellWeight Of(const PackedWeight& weight) {
+    if (!weight.defined()) return {};
+    return {weight.matrix<T>(), weight.depth(), weight.quantized()};
+  }
+
+  int64_t elements() const { return this->rows * this->columns; }
+
+  // y = x times this.
+  void Multiply(const GpuContext& context, Matrix<const T> x, Matrix<T> y) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (quantized) return int8::Multiply(context, x, *this, y);
+    }
+    Matmul<T>(context, x, *this, y);
+  }
+
+  int64_t depth = 0;
+  bool quantized = false;
+};
 
 // A walking block has a thread for each unit.
 inline constexpr int kWalkThreads = 512;
@@ -95,29 +119,31 @@ GateInput<T> ProjectInput(const GpuContext& context, Matrix<const T> input,
                           Scratch& scratch) {
   if (weight.defined()) {
     const Matrix<T> projected = TakeMatrix<T>(scratch, input.rows, gates * weight.padded_width());
-    Matmul<T>(context, input, weight.matrix<T>(), projected);
+    CellWeight<T>::Of(weight).Multiply(context, input, projected);
     input = projected;
   }
   return {input, input.columns / gates, bias.row<T>(), bias.padded_width()};
 }
 
-// A vector times a PackedWeight's matrix, by one block of kWalkThreads. Each thread takes a pack of
+// A vector times a CellWeight, by one block of kWalkThreads. Each thread takes a pack of
 // columns and a slice of the depth; the slices' sums meet in shared memory.
 template <typename T>
 class BlockProduct {
  public:
   static constexpr int kSize = gpu::kPackSize<T>;
 
-  // The shared elements that the sums of a matrix of up to `columns` need.
+  // The shared elements that a product with up to `columns` works in.
   static constexpr int64_t SumElements(int64_t columns) {
-    return std::max<int64_t>(columns, kWalkThreads * kSize);
+    return kVectorWords + std::max<int64_t>(columns, kWalkThreads * kSize);
   }
 
-  __device__ BlockProduct(Matrix<const T> weight, Wide<T>* sums)
+  __device__ BlockProduct(const CellWeight<T>& weight, Wide<T>* working)
       : weight_(weight.data),
-        sums_(sums),
-        depth_(static_cast<int>(weight.rows)),
-        columns_(static_cast<int>(weight.columns)) {
+        sums_(working + kVectorWords),
+        depth_(static_cast<int>(weight.depth)),
+        rows_(static_cast<int>(weight.rows)),
+        columns_(static_cast<int>(weight.columns)),
+        quantized_(weight.quantized) {
     const int fit = columns_ > 0 ? kWalkThreads * kSize / columns_ : 1;
     slices_ = fit < 1 ? 1 : fit > kMaxSlices ? kMaxSlices : fit;
   }
@@ -125,17 +151,43 @@ class BlockProduct {
   // Copies the matrix to shared memory, and returns the end of the copy. A barrier must follow.
   __device__ void* Stage(void* start) {
     T* const shared = static_cast<T*>(start);
-    for (int i = static_cast<int>(threadIdx.x) * kSize; i < depth_ * columns_;
+    for (int i = static_cast<int>(threadIdx.x) * kSize; i < rows_ * columns_;
          i += kWalkThreads * kSize) {
       gpu::StorePack(shared + i, gpu::LoadPack<kSize>(weight_ + i));
     }
     weight_ = shared;
-    return shared + depth_ * columns_;
+    return shared + rows_ * columns_;
   }
 
   // `vector` is in shared memory. Has a barrier at each end.
-  __device__ void Multiply(const Wide<T>* vector) const {
+  __device__ void Multiply(const Wide<T>* vector) {
     __syncthreads();
+    if constexpr (kMayBeInt8) {
+      quantized_ ? SumLevels(vector) : SumFloats(vector);
+    } else {
+      SumFloats(vector);
+    }
+    __syncthreads();
+  }
+
+  // One column of the last Multiply.
+  __device__ Wide<T> operator[](int column) const {
+    Wide<T> sum = sums_[column];
+    for (int slice = 1; slice < slices_; ++slice) sum += sums_[slice * columns_ + column];
+    if constexpr (kMayBeInt8) {
+      if (quantized_) sum *= vector_scale_ * weight_[(rows_ - 1) * columns_ + column];
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr int kWideSize = gpu::kPackSize<Wide<T>>;
+  static constexpr int kMaxSlices = 16;
+  static constexpr bool kMayBeInt8 = std::is_same_v<T, float>;
+  // Where the rounded vector lies, before the sums.
+  static constexpr int kVectorWords = kMayBeInt8 ? kWalkThreads / int8::kWordLevels : 0;
+
+  __device__ void SumFloats(const Wide<T>* vector) const {
     const int packs = columns_ / kSize;
     for (int work = static_cast<int>(threadIdx.x); work < packs * slices_; work += kWalkThreads) {
       const int column = work % packs * kSize;
@@ -151,25 +203,42 @@ class BlockProduct {
         gpu::StorePack(sums_ + work * kSize + i, sum[i / kWideSize]);
       }
     }
+  }
+
+  __device__ void SumLevels(const float* vector) {
+    static_assert(kWalkThreads * 127 * 128 < 1 << 24, "floats must hold the sums exactly");
+    // Each warp finds the peak for itself, which saves a barrier.
+    const int8::RowRounding rounding(gpu::WarpReduce(
+        int8::PeakOfWords(vector, depth_, gpu::Lane(), gpu::WarpSize()), gpu::Max()));
+    vector_scale_ = rounding.scale();
+    int32_t* const words = reinterpret_cast<int32_t*>(sums_) - kVectorWords;
+    const int thread = static_cast<int>(threadIdx.x), word_count = rows_ - 1;
+    if (thread < word_count)
+      words[thread] = rounding.Word(int8::FloatsOfWord(vector, depth_, thread));
     __syncthreads();
-  }
 
-  // One column of the last Multiply.
-  __device__ Wide<T> operator[](int column) const {
-    Wide<T> sum = sums_[column];
-    for (int slice = 1; slice < slices_; ++slice) sum += sums_[slice * columns_ + column];
-    return sum;
+    const int packs = columns_ / kSize;
+    for (int work = thread; work < packs * slices_; work += kWalkThreads) {
+      const int32_t* const columns =
+          reinterpret_cast<const int32_t*>(weight_) + work % packs * kSize;
+      int8::Words sum{};
+#pragma unroll 4
+      for (int k = work / packs; k < word_count; k += slices_)
+        int8::AddProducts(words[k], gpu::LoadPack<kSize>(columns + k * columns_), sum);
+      gpu::Pack<float, kSize> floats;
+      for (int i = 0; i < kSize; ++i) floats[i] = static_cast<float>(sum[i]);
+      gpu::StorePack(sums_ + work * kSize, floats);
+    }
   }
-
- private:
-  static constexpr int kWideSize = gpu::kPackSize<Wide<T>>;
-  static constexpr int kMaxSlices = 16;
 
   const T* weight_;
   Wide<T>* sums_;
   int depth_;
+  int rows_;
   int columns_;
   int slices_;
+  bool quantized_;
+  float vector_scale_ = 0;
 };
 
 // One step of a BatchSchedule whose tables are on the device.

@@ -51,7 +51,7 @@ struct RnnWalker {
   bool reverse;
   int padded;
   GateInput<T> input;
-  Matrix<const T> hidden_weight;
+  CellWeight<T> hidden_weight;
   const T* hidden_bias;
   Matrix<const T> h0;
   Matrix<T> hidden;
