@@ -12,7 +12,9 @@ from counterparts import (
     losses,
     movement,
     norms,
+    optimizers,
     pooling,
+    quantization,
     recurrent,
     reductions,
     sequences,
@@ -26,7 +28,9 @@ BY_NAME = (
     | losses.BY_NAME
     | movement.BY_NAME
     | norms.BY_NAME
+    | optimizers.BY_NAME
     | pooling.BY_NAME
+    | quantization.BY_NAME
     | recurrent.BY_NAME
     | reductions.BY_NAME
     | sequences.BY_NAME

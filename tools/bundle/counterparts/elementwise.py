@@ -56,6 +56,7 @@ BY_NAME: Table = {
     "add_row": add_row,
     "cast_float32_int64": partial(cast, torch.float32, torch.int64),
     "cast_uint8_float32": partial(cast, torch.uint8, torch.float32),
+    "dropout": partial(unary, partial(functional.dropout, p=0.1)),
     "gelu": partial(unary, functional.gelu),
     "gelu_grad": partial(binary, aten.gelu_backward.default),
     "gelu_tanh": partial(unary, partial(functional.gelu, approximate="tanh")),

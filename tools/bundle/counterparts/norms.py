@@ -11,7 +11,9 @@ from torch.nn import functional
 from counterparts.inputs import (
     Table,
     aten,
+    backward,
     image,
+    unary,
 )
 from torch_timer import Call
 
@@ -40,6 +42,20 @@ def batch_norm_grad(*shape: int) -> Call:
         EPSILON,
         [True] * 3,
     )
+
+
+def by_batch_statistics(
+    x: torch.Tensor, scale: torch.Tensor | None = None, bias: torch.Tensor | None = None
+) -> torch.Tensor:
+    return functional.batch_norm(x, None, None, scale, bias, training=True)
+
+
+def batch_norm_training(nhwc: bool, *shape: int) -> Call:
+    return partial(by_batch_statistics, image(nhwc, *shape))
+
+
+def batch_norm_training_grad(*shape: int) -> Call:
+    return backward(by_batch_statistics, rand(shape), rand(shape[1]), rand(shape[1]))
 
 
 def layer_norm(rows: int, width: int) -> Call:
@@ -73,7 +89,11 @@ BY_NAME: Table = {
     "batch_norm_grad": batch_norm_grad,
     "batch_norm_nchw": partial(batch_norm, False),
     "batch_norm_nhwc": partial(batch_norm, True),
+    "batch_norm_training_grad": batch_norm_training_grad,
+    "batch_norm_training_nchw": partial(batch_norm_training, False),
+    "batch_norm_training_nhwc": partial(batch_norm_training, True),
     "embedding_layer_norm": embedding_layer_norm,
+    "global_norm": partial(unary, torch.linalg.vector_norm),
     "layer_norm": layer_norm,
     "layer_norm_grad": layer_norm_grad,
     "skip_layer_norm": skip_layer_norm,
