@@ -202,6 +202,21 @@ def test_dense_layers():
     check(expected, ops.batch_norm, x[0], scale, scale**2)
 
 
+@checks("quantize")
+def test_int8():
+    weight, bias = normal((9, 5), np.float32), normal(5, np.float32)
+    for per, axis in ("row", 1), ("column", 0):
+        levels, scales = ops.quantize(weight, per)
+        same(scales, abs(weight).max(axis) / 127, 1e-6)
+        steps = np.expand_dims(scales, axis)
+        assert levels.dtype == np.int8
+        same(levels, np.rint(weight.astype(float) / steps))
+        same(ops.dequantize(levels, scales, per), levels * steps)
+    x = np.sign(normal((2, 3, 9), np.float32))  # rounding loses nothing of these
+    expected = (x @ (levels * scales) + bias).clip(0)
+    same(ops.fc(x, levels, bias, relu=True, scales=scales), expected, 1e-5)
+
+
 @checks("dropout", "batch_norm_training")
 def test_training_modes():
     x, scale, ones = normal((50, 4)), normal(4), np.ones(4)

@@ -4,6 +4,7 @@
 #include "paddle/fluid/operators/math/cpu_vec.h"
 #include "paddle/fluid/operators/math/fc_softmax.h"
 #include "paddle/fluid/operators/math/math_function.h"
+#include "paddle/fluid/operators/math/quantize.h"
 #include "paddle/fluid/operators/math/strided_copy.h"
 #include "paddle/fluid/operators/math/tree2col.h"
 #include "paddle/fluid/operators/math/vol2col.h"
@@ -87,6 +88,24 @@ void AddLayers(FunctorTable& table) {
   });
 }
 
+void AddInt8(FunctorTable& table) {
+  table.Add("quantize", []<typename Context>(const Context& context, const Call& call) {
+    const math::QuantizeFunctor<Context> quantize(call.Choice("per", math::ScalePer::kRow));
+    quantize(context, call.In("X"), call.Out("Values"), call.Out("Scales"));
+  });
+  table.Add("dequantize", []<typename Context>(const Context& context, const Call& call) {
+    const math::DequantizeFunctor<Context> dequantize(call.Choice("per", math::ScalePer::kRow));
+    dequantize(context, call.In("Values"), call.In("Scales"), call.Out("Out"));
+  });
+  table.Add("quantized_fc", []<typename Context>(const Context& context, const Call& call) {
+    const math::FcWeights weights(context, math::QuantizedWeight{call.In("W"), call.In("Scales")},
+                                  call.OptionalIn("Bias"));
+    const math::FcFunctor<Context> layer(
+        {call.Flag("relu") ? math::Activation::kRelu : math::Activation::kIdentity});
+    layer(context, call.In("X"), weights, call.Out("Out"));
+  });
+}
+
 math::StridedView ViewOf(const Call& call) {
   return {call.Integers("shape"), call.Integers("strides"), call.Integer("offset")};
 }
@@ -140,6 +159,7 @@ void AddDenseFunctors(FunctorTable& table) {
   AddBlas(table);
   AddArithmetic(table);
   AddLayers(table);
+  AddInt8(table);
   AddWindows(table);
 }
 

@@ -2,15 +2,41 @@
 
 from collections.abc import Sequence
 
-from ._call import Array, Many, Tensor, operand, run, run_all
+from ._call import Array, Many, Tensor, choose, operand, run, run_all
+
+_SCALE_PER = {"column": 0, "row": 1}
 
 
 def _last_axis(x: Tensor) -> int:
     return len(operand(x).shape) - 1
 
 
-def fc(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, relu: bool = False) -> Array:
-    """x @ weight + bias, for x [..., K] and weight [K, N], and then optionally relu."""
+def quantize(x: Tensor, per: str = "column") -> tuple[Array, ...]:
+    """The int8 values of a float32 matrix, and a scale for each "column" or "row"."""
+    return run_all("quantize", {"X": x}, ["Values", "Scales"], per=choose("per", per, _SCALE_PER))
+
+
+def dequantize(values: Tensor, scales: Tensor, per: str = "column") -> Array:
+    """The float32 matrix that the results of quantize stand for."""
+    inputs = {"Values": values, "Scales": scales}
+    return run("dequantize", inputs, per=choose("per", per, _SCALE_PER))
+
+
+def fc(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    *,
+    relu: bool = False,
+    scales: Tensor | None = None,
+) -> Array:
+    """x @ weight + bias, for x [..., K] and weight [K, N], and then optionally relu.
+
+    With scales [N], the weight is int8, as quantize gives it. Then x is float32, each of its rows
+    is rounded to 8 bits, and there is no gradient.
+    """
+    if scales is not None:
+        return run("quantized_fc", {"X": x, "W": weight, "Scales": scales, "Bias": bias}, relu=relu)
     inputs = {"Input": x, "W": weight, "Bias": bias}
     return run("fc", inputs, in_num_col_dims=-1, activation_type="relu" if relu else "")
 
