@@ -1,7 +1,8 @@
 """Neural-network kernels, and a runtime for the models that PaddlePaddle saves.
 
-Model runs a saved model, and Ragged holds sequences of different lengths. The modules ops (single
-kernels), lac (Chinese word segmentation) and torch (PyTorch layers) are imported on first use.
+Model runs a saved model, Graph makes or changes one, and Trainer trains it. Ragged holds sequences
+of different lengths. The modules ops (single kernels), lac (Chinese word segmentation) and torch
+(PyTorch layers) are imported on first use.
 """
 
 import importlib
@@ -21,6 +22,7 @@ from .errors import (
 from .graph import Graph, Initializer, Var
 from .model import Model, TensorInfo
 from .ragged import Ragged
+from .trainer import Trainer
 
 __version__ = _core.version
 
@@ -36,6 +38,7 @@ __all__ = [
     "OutOfMemoryError",
     "Ragged",
     "TensorInfo",
+    "Trainer",
     "UnavailableError",
     "UnsupportedError",
     "Var",

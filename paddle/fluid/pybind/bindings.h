@@ -15,5 +15,6 @@ void BindLac(nb::module_& module);
 void BindLod(nb::module_& module);
 void BindModel(nb::module_& module);
 void BindOps(nb::module_& module);
+void BindTrainer(nb::module_& module);
 
 }  // namespace scull::python

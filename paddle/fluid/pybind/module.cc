@@ -27,6 +27,7 @@ void BindAll(nb::module_& module) {
   BindLod(module);
   BindModel(module);
   BindOps(module);
+  BindTrainer(module);
 }
 
 }  // namespace

@@ -1,0 +1,2 @@
+target_sources(_core PRIVATE trainer.cc)
+target_link_libraries(_core PRIVATE training)
