@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/operators/math/detail/matmul.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/transpose.h"
 #include "paddle/fluid/platform/integer_math.h"
 
 namespace scull::math::detail {
@@ -36,19 +37,14 @@ const jit::ProductKernel<T>& KernelFor(const CpuContext& context, const Panels<c
   return jit::Get<jit::GemmKernels<T>>(context).product;
 }
 
-// Copies blocks that fit in the first-level cache.
 template <typename T>
-void Transpose(const CpuContext& context, Matrix<const T> from, Matrix<T> to) {
-  constexpr int64_t kBlock = 16;
-  context.ParallelFor(
-      CeilDiv(from.rows, kBlock), 2 * kBlock * from.columns, [&](int64_t begin, int64_t end) {
-        for (int64_t first = begin * kBlock; first < end * kBlock; first += kBlock) {
-          const int64_t last = std::min(first + kBlock, from.rows);
-          for (int64_t column = 0; column < from.columns; ++column) {
-            for (int64_t row = first; row < last; ++row) to[column][row] = from[row][column];
-          }
-        }
-      });
+Matrix<const T> Transposed(const CpuContext& context, Scratch& scratch, Matrix<const T> from) {
+  constexpr int64_t kSize = sizeof(T);
+  const Matrix<T> to = TakeMatrix<T>(scratch, from.columns, from.rows);
+  if (from.rows == 0 || from.columns == 0) return to;
+  Transpose(context, {kSize, from.rows, from.columns, from.stride * kSize, to.stride * kSize},
+            reinterpret_cast<const std::byte*>(from.data), reinterpret_cast<std::byte*>(to.data));
+  return to;
 }
 
 }  // namespace
@@ -98,11 +94,7 @@ template <typename T>
 void Matmul(const CpuContext& context, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
             MatmulOptions options) {
   Scratch scratch(context);
-  if (options.transpose_a) {
-    const Matrix<T> transposed = TakeMatrix<T>(scratch, a.columns, a.rows);
-    Transpose(context, a, transposed);
-    a = transposed;
-  }
+  if (options.transpose_a) a = Transposed(context, scratch, a);
   PackedWeight packed(scratch.allocator());
   packed.Pack(context,
               Tensor::Borrow(const_cast<T*>(b.data), kDataTypeOf<T>, {b.rows, b.columns},
