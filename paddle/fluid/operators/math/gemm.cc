@@ -93,6 +93,16 @@ void Gemm(const CpuContext& context, const jit::Product<T>& product, bool thread
 template <typename T>
 void Matmul(const CpuContext& context, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
             MatmulOptions options) {
+  // A weight's gradient sums over a whole batch. In slices, the copies of a and b stay in cache.
+  constexpr int64_t kSliceDepth = 512;
+  if (options.transpose_a && !options.transpose_b && a.rows > kSliceDepth) {
+    for (int64_t first = 0; first < a.rows; first += kSliceDepth) {
+      const int64_t depth = std::min(kSliceDepth, a.rows - first);
+      Matmul(context, a.Rows(first, depth), b.Rows(first, depth), c, options);
+      options.accumulate = true;
+    }
+    return;
+  }
   Scratch scratch(context);
   if (options.transpose_a) a = Transposed(context, scratch, a);
   PackedWeight packed(scratch.allocator());
