@@ -36,6 +36,7 @@ struct Pass {
 };
 
 constexpr Pass kPasses[] = {
+    {"fold_quantized", passes::FoldQuantized},
     {"fold_constants", EachNode<passes::FoldConstants>},
     {"drop_identities", EachNode<passes::DropIdentities>},
     {"fuse_conv_heads", passes::FuseConvHeads},

@@ -4,6 +4,7 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/fc.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 #include "paddle/fluid/operators/tensor_lists.h"
 
 namespace scull::operators {
@@ -12,10 +13,11 @@ namespace {
 template <typename Context>
 class EmbeddingLayerNormOp {
  public:
-  EmbeddingLayerNormOp(const Context& /*context*/, OpBuilder& op)
+  EmbeddingLayerNormOp(const Context& context, OpBuilder& op)
       : embed_(op.attributes().Get("epsilon", 1e-5)),
         ids_(op.Ins("Ids")),
         tables_(op.Ins("Embs")),
+        table_scales_(AllTableScalesOf(context, op, "Embs")),
         scale_(op.In("Scale")),
         bias_(op.In("Bias")),
         out_(op.Out("Out")) {}
@@ -23,13 +25,14 @@ class EmbeddingLayerNormOp {
   void Run(const Context& context, const Frame& frame) const {
     Scratch scratch(context);
     embed_(context, TensorList(frame, ids_, scratch), TensorList(frame, tables_, scratch),
-           frame[scale_], frame[bias_], frame[out_]);
+           frame[scale_], frame[bias_], frame[out_], table_scales_);
   }
 
  private:
   math::EmbEltwiseLayerNormFunctor<Context> embed_;
   std::vector<Input> ids_;
   std::vector<Input> tables_;
+  std::vector<Tensor> table_scales_;
   Input scale_;
   Input bias_;
   Output out_;
@@ -58,7 +61,8 @@ class MultiheadMatmulOp {
     const Tensor* bias = constant ? op.Constant("Bias") : nullptr;
     if (weight != nullptr && bias != nullptr) {
       const Tensor flat_bias = Flat(*bias);
-      packed_.emplace(context, WeightMatrix(*weight), &flat_bias);
+      packed_.emplace(context, math::QuantizedWeight{WeightMatrix(*weight), ScalesOf(op, "W")},
+                      &flat_bias);
     } else {
       weight_ = op.In("W");
       bias_ = op.In("Bias");

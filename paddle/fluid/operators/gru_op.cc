@@ -32,6 +32,15 @@ math::GruOptions UnitOptionsOf(const Attributes& attributes) {
           .candidate = activation("activation", 2)};
 }
 
+math::GruParameters ConstantParameters(OpBuilder& op, const std::string& weight,
+                                       const std::string& prefix = "") {
+  return {.weight = OrNone(op.Constant(prefix + weight)),
+          .bias = OrNone(op.Constant(prefix + "Bias")),
+          .input_weight = OrNone(op.Constant(prefix + "WeightX")),
+          .weight_scales = ScalesOf(op, prefix + weight),
+          .input_weight_scales = ScalesOf(op, prefix + "WeightX")};
+}
+
 // Three operators are one GRU under different names. gru takes a projected input, and fusion_gru
 // projects it too. gru_unit makes one step, as if each row were a sequence.
 struct Form {
@@ -71,9 +80,7 @@ class GruOp {
         hidden_(op.Out("Hidden")),
         gates_(op.OptionalOut(form_.gates)) {
     if (op.AllConstant({form_.weight, "Bias", "WeightX"})) {
-      packed_.emplace(context, math::GruParameters{OrNone(op.Constant(form_.weight)),
-                                                   OrNone(op.Constant("Bias")),
-                                                   OrNone(op.Constant("WeightX"))});
+      packed_.emplace(context, ConstantParameters(op, form_.weight));
     } else {
       weight_ = op.In(form_.weight);
       bias_ = op.OptionalIn("Bias");
@@ -154,8 +161,8 @@ class BidirectionalGruOp {
  public:
   BidirectionalGruOp(const Context& context, OpBuilder& op)
       : gru_(OptionsOf(op.attributes(), "first."), OptionsOf(op.attributes(), "second.")),
-        first_(context, ParametersOf(op, "first.")),
-        second_(context, ParametersOf(op, "second.")),
+        first_(context, ConstantParameters(op, "WeightH", "first.")),
+        second_(context, ConstantParameters(op, "WeightH", "second.")),
         x_(op.In("X")),
         hidden_(op.Out("Hidden")) {}
 
@@ -164,11 +171,6 @@ class BidirectionalGruOp {
   }
 
  private:
-  static math::GruParameters ParametersOf(OpBuilder& op, const std::string& prefix) {
-    return {OrNone(op.Constant(prefix + "WeightH")), OrNone(op.Constant(prefix + "Bias")),
-            OrNone(op.Constant(prefix + "WeightX"))};
-  }
-
   math::BidirectionalGruFunctor<Context> gru_;
   math::GruWeights first_;
   math::GruWeights second_;

@@ -8,6 +8,7 @@
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/cast.h"
 #include "paddle/fluid/operators/math/detail/broadcast.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 #include "paddle/fluid/operators/tensor_lists.h"
 
 namespace scull::operators {
@@ -18,10 +19,11 @@ constexpr size_t kMostTables = 8;  // as in the pass
 template <typename Context>
 class LookupLayerNormOp {
  public:
-  LookupLayerNormOp(const Context& /*context*/, OpBuilder& op)
+  LookupLayerNormOp(const Context& context, OpBuilder& op)
       : embed_(op.attributes().Get("epsilon", 1e-5)),
         ids_(op.Ins("Ids")),
         tables_(op.Ins("W")),
+        table_scales_(AllTableScalesOf(context, op, "W")),
         scale_(op.In("Scale")),
         bias_(op.In("Bias")),
         y_(op.Out("Y")),
@@ -49,7 +51,8 @@ class LookupLayerNormOp {
       list[k] = &columns[k];
     }
     Tensor* const y = frame[y_];
-    embed_(context, list, TensorList(frame, tables_, scratch), frame[scale_], frame[bias_], y);
+    embed_(context, list, TensorList(frame, tables_, scratch), frame[scale_], frame[bias_], y,
+           table_scales_);
     *y = y->Reshape(tokens.Append({y->columns()})).WithLod(lod);
   }
 
@@ -75,6 +78,7 @@ class LookupLayerNormOp {
   math::EmbEltwiseLayerNormFunctor<Context> embed_;
   std::vector<Input> ids_;
   std::vector<Input> tables_;
+  std::vector<Tensor> table_scales_;
   Input scale_;
   Input bias_;
   Output y_;

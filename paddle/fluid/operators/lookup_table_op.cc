@@ -1,6 +1,7 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/embedding.h"
 #include "paddle/fluid/operators/math/selected_rows_functor.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 
 namespace scull::operators {
 namespace {
@@ -35,15 +36,19 @@ class LookUp {
 template <typename Context>
 class LookupTableOp {
  public:
-  LookupTableOp(const Context& /*context*/, OpBuilder& op) : look_up_(op), out_(op.Out("Out")) {}
+  LookupTableOp(const Context& context, OpBuilder& op)
+      : look_up_(op), scales_(TableScalesOf(context, op, "W")), out_(op.Out("Out")) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    math::EmbeddingFunctor<Context>{look_up_.options()}(context, look_up_.table(frame),
-                                                        look_up_.ids(frame), frame[out_]);
+    const math::EmbeddingFunctor<Context> embed(look_up_.options());
+    const Tensor& table = look_up_.table(frame);
+    if (scales_.defined()) return embed(context, table, scales_, look_up_.ids(frame), frame[out_]);
+    embed(context, table, look_up_.ids(frame), frame[out_]);
   }
 
  private:
   LookUp look_up_;
+  Tensor scales_;
   Output out_;
 };
 

@@ -49,6 +49,17 @@ struct Form {
   math::LstmOptions options;
 };
 
+math::LstmParameters ConstantParameters(OpBuilder& op, const Form& form) {
+  return {.weight = OrNone(op.Constant(form.weight)),
+          .bias = OrNone(op.Constant("Bias")),
+          .input_weight = OrNone(op.Constant("WeightX")),
+          .projection_weight = OrNone(op.Constant("ProjWeight")),
+          .peepholes = form.peepholes,
+          .weight_scales = ScalesOf(op, form.weight),
+          .input_weight_scales = ScalesOf(op, "WeightX"),
+          .projection_weight_scales = ScalesOf(op, "ProjWeight")};
+}
+
 // The weights, where they are read at run time.
 struct PlainWeights {
   PlainWeights(OpBuilder& op, const Form& form)
@@ -80,10 +91,7 @@ class LstmOp {
         cell_(op.OptionalOut("Cell")),
         gates_(op.OptionalOut("SavedGates")) {
     if (op.AllConstant({form_.weight, "Bias", "WeightX", "ProjWeight"})) {
-      packed_.emplace(
-          context, math::LstmParameters{OrNone(op.Constant(form_.weight)),
-                                        OrNone(op.Constant("Bias")), OrNone(op.Constant("WeightX")),
-                                        OrNone(op.Constant("ProjWeight")), form_.peepholes});
+      packed_.emplace(context, ConstantParameters(op, form_));
     } else {
       plain_.emplace(op, form_);
     }

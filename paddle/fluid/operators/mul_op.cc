@@ -5,6 +5,7 @@
 #include "paddle/fluid/operators/math/fc.h"
 #include "paddle/fluid/operators/math/fc_softmax.h"
 #include "paddle/fluid/operators/math/softmax.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 
 namespace scull::operators {
 namespace {
@@ -84,7 +85,9 @@ class MulOp {
     const Tensor* weight =
         op.AllConstant({form_.weight, "Bias"}) ? op.Constant(form_.weight) : nullptr;
     if (weight != nullptr) {
-      packed_.emplace(context, form_.WeightMatrix(*weight), op.Constant("Bias"));
+      const math::QuantizedWeight matrix = {form_.WeightMatrix(*weight),
+                                            ScalesOf(op, form_.weight)};
+      packed_.emplace(context, matrix, op.Constant("Bias"));
       packed_columns_ = form_.Columns(*weight);
     } else {
       weight_ = op.In(form_.weight);

@@ -4,6 +4,7 @@
 #include "paddle/fluid/framework/operator.h"
 #include "paddle/fluid/operators/flat_gradient.h"
 #include "paddle/fluid/operators/math/fc.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 
 namespace scull::operators {
 

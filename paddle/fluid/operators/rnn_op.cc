@@ -28,7 +28,7 @@ Tensor* TensorAt(const Frame& frame, const std::vector<Output>& slot, size_t ind
 
 // A WeightList has all pairs of weights, and then all pairs of biases. `at` gives its tensors.
 template <typename Pointee, typename At>
-std::span<const math::RnnTensors<Pointee>> Regroup(size_t count, const At& at, Scratch& scratch) {
+std::span<math::RnnTensors<Pointee>> Regroup(size_t count, const At& at, Scratch& scratch) {
   const auto passes = scratch.TakeHost<math::RnnTensors<Pointee>>(static_cast<int64_t>(count / 4));
   const size_t biases = count / 2;
   for (size_t i = 0; i < passes.size(); ++i) {
@@ -38,7 +38,9 @@ std::span<const math::RnnTensors<Pointee>> Regroup(size_t count, const At& at, S
 }
 
 template <typename Pointee, typename Handle>
-auto Regroup(const Frame& frame, const std::vector<Handle>& list, Scratch& scratch) {
+std::span<const math::RnnTensors<Pointee>> Regroup(const Frame& frame,
+                                                   const std::vector<Handle>& list,
+                                                   Scratch& scratch) {
   return Regroup<Pointee>(
       list.size(), [&](size_t i) { return TensorAt(frame, list, i); }, scratch);
 }
@@ -103,7 +105,16 @@ class RnnOp {
     const std::vector<const Tensor*> constants = form_.Counted(op.Constants("WeightList"));
     const auto at = [&](size_t i) { return constants[i]; };
     Scratch scratch(context);
-    packed_.emplace(context, form_.options, Regroup<const Tensor>(constants.size(), at, scratch));
+    const auto passes = Regroup<const Tensor>(constants.size(), at, scratch);
+    const auto scales = [&](size_t i) {
+      const Tensor& given = op.Declared("WeightList", i)->scales;
+      return given.defined() ? &given : nullptr;
+    };
+    for (size_t i = 0; i < passes.size(); ++i) {
+      passes[i].input_weight_scales = scales(2 * i);
+      passes[i].hidden_weight_scales = scales(2 * i + 1);
+    }
+    packed_.emplace(context, form_.options, passes);
   }
 
   void Run(const Context& context, const Frame& frame) const {

@@ -1,5 +1,6 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/sequence_pooling.h"
+#include "paddle/fluid/operators/quantized_slots.h"
 
 namespace scull::operators {
 namespace {
@@ -86,8 +87,9 @@ class SequencePoolGradOp {
 template <typename Context>
 class LookupPoolOp {
  public:
-  LookupPoolOp(const Context& /*context*/, OpBuilder& op)
+  LookupPoolOp(const Context& context, OpBuilder& op)
       : table_(op.In("W")),
+        scales_(TableScalesOf(context, op, "W")),
         ids_(op.In("Ids")),
         out_(op.Out("Out")),
         index_(op),
@@ -102,11 +104,14 @@ class LookupPoolOp {
                     "the last dimension of Ids must be 1, got {}", ids);
       ids = ids.Reshape(ids.shape().Slice(0, ids.rank() - 1));
     }
-    pool_(context, frame[table_], ids, frame[out_], index_.Prepare(context, frame));
+    Tensor* const index = index_.Prepare(context, frame);
+    if (scales_.defined()) return pool_(context, frame[table_], scales_, ids, frame[out_], index);
+    pool_(context, frame[table_], ids, frame[out_], index);
   }
 
  private:
   Input table_;
+  Tensor scales_;
   Input ids_;
   Output out_;
   MaxIndex index_;

@@ -51,7 +51,8 @@ struct Excerpt {
     for (auto& slot : node.inputs) {
       for (ValueId& input : slot.values) {
         input_bytes += rewriter.Constant(input)->bytes();
-        input = graph.Add({.constant = *rewriter.Constant(input)});
+        input =
+            graph.Add({.constant = *rewriter.Constant(input), .scales = rewriter.Scales(input)});
       }
     }
     for (auto& slot : node.outputs) {

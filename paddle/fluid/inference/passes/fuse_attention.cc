@@ -180,13 +180,16 @@ struct Projection {
     return fc->inputs.Single("Input") == other.fc->inputs.Single("Input") &&
            fc->attributes.Get("in_num_col_dims", 1) ==
                other.fc->attributes.Get("in_num_col_dims", 1) &&
-           weight.shape() == other.weight.shape() && weight.dtype() == other.weight.dtype();
+           weight.shape() == other.weight.shape() && weight.dtype() == other.weight.dtype() &&
+           dtype == other.dtype;
   }
 
   Node* fc;
   int rank;  // of its result
   Tensor weight;
-  Tensor bias;  // undefined if there is none
+  Tensor scales;   // undefined unless the weight is quantised
+  Tensor bias;     // undefined if there is none
+  DataType dtype;  // of its result
 };
 
 std::optional<Projection> AsProjection(const Rewriter& rewriter, ValueId columns) {
@@ -195,25 +198,29 @@ std::optional<Projection> AsProjection(const Rewriter& rewriter, ValueId columns
       !fc->attributes.Get<std::string>("activation_type", "").empty()) {
     return std::nullopt;
   }
-  const Tensor* weight = rewriter.Constant(fc->inputs.Single("W"));
+  const ValueId w = fc->inputs.Single("W");
+  const Tensor* weight = rewriter.Constant(w);
   if (weight == nullptr || weight->rank() != 2 || weight->numel() == 0) return std::nullopt;
+  const DataType dtype = rewriter.TypeOf(w);
   const int64_t width = weight->dim(1);
   const Tensor* bias = rewriter.Constant(fc->inputs.Single("Bias"));
   if (!fc->inputs["Bias"].empty() &&
-      (bias == nullptr || bias->dtype() != weight->dtype() || bias->numel() != width)) {
+      (bias == nullptr || bias->dtype() != dtype || bias->numel() != width)) {
     return std::nullopt;
   }
   const int row_dims = fc->attributes.Get("in_num_col_dims", 1);
   const ValueId input = fc->inputs.Single("Input");
   if (input == kNoValue) return std::nullopt;
   const int rank = row_dims < 0 ? rewriter.graph().values[input].shape.rank() : row_dims + 1;
-  return Projection{rewriter.Producer(columns), rank, *weight, bias != nullptr ? *bias : Tensor()};
+  return Projection{rewriter.Producer(columns),         rank, *weight, rewriter.Scales(w),
+                    bias != nullptr ? *bias : Tensor(), dtype};
 }
 
-// Three matrices of `rows` x `like`'s columns side by side. An undefined one is zeros.
-Tensor SideBySide(const std::array<Tensor, 3>& parts, int64_t rows, const Tensor& like) {
-  Tensor whole(like.dtype(), {rows, 3 * like.columns()});
-  const int64_t bytes = like.columns() * SizeOf(like.dtype());
+// Three matrices of that type and shape side by side. An undefined one is zeros.
+Tensor SideBySide(const std::array<Tensor, 3>& parts, DataType dtype, int64_t rows,
+                  int64_t columns) {
+  Tensor whole(dtype, {rows, 3 * columns});
+  const int64_t bytes = columns * SizeOf(dtype);
   std::byte* to = whole.raw_data();
   for (int64_t row = 0; row < rows; ++row) {
     for (const Tensor& part : parts) {
@@ -240,10 +247,17 @@ ValueId JoinColumns(Rewriter& rewriter, const Heads& heads) {
       !heads.Cover(q->rank, q->weight.dim(1))) {
     return kNoValue;
   }
+  const int64_t width = q->weight.dim(1);
+  Tensor scales;
+  if (q->scales.defined()) {
+    scales = SideBySide({q->scales, k->scales, v->scales}, q->dtype, 1, width).Reshape({3 * width});
+  }
   const ValueId weight = rewriter.AddConstant(
-      "fused weight", SideBySide({q->weight, k->weight, v->weight}, q->weight.dim(0), q->weight));
-  const ValueId bias =
-      rewriter.AddConstant("fused bias", SideBySide({q->bias, k->bias, v->bias}, 1, q->weight));
+      "fused weight",
+      SideBySide({q->weight, k->weight, v->weight}, q->weight.dtype(), q->weight.dim(0), width),
+      scales);
+  const ValueId bias = rewriter.AddConstant(
+      "fused bias", SideBySide({q->bias, k->bias, v->bias}, q->dtype, 1, width));
   q->fc->inputs.Set("W", {&weight, 1});
   q->fc->inputs.Set("Bias", {&bias, 1});
   return heads.columns[0].source;

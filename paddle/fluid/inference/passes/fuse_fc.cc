@@ -11,11 +11,6 @@ namespace {
 // As fc's in_num_col_dims: the input has any rank, and its last axis is the inner one.
 constexpr int64_t kAllButLast = -1;
 
-bool IsFcWeight(const Tensor* weight) {
-  return weight != nullptr && weight->rank() == 2 && IsFloat(weight->dtype()) &&
-         !IsHalf(weight->dtype());
-}
-
 Node Fc(const Node& product, ValueId weight, int64_t row_dims) {
   Node fc = {.type = "fc",
              .source_type = product.source_type,
@@ -26,10 +21,10 @@ Node Fc(const Node& product, ValueId weight, int64_t row_dims) {
   return fc;
 }
 
-// alpha op(weight).
+// alpha op(weight). For int8, alpha must be 1.
 Tensor Baked(const Tensor& weight, bool transposed, double alpha) {
   Tensor baked(weight.dtype(), transposed ? Shape{weight.dim(1), weight.dim(0)} : weight.shape());
-  VisitFloat(weight.dtype(), [&]<typename T>() {
+  VisitType<float, double, int8_t>(weight.dtype(), [&]<typename T>() {
     const Matrix<const T> from = weight.matrix<T>();
     const Matrix<T> to = baked.matrix<T>();
     for (int64_t i = 0; i < to.rows; ++i) {
@@ -41,20 +36,23 @@ Tensor Baked(const Tensor& weight, bool transposed, double alpha) {
   return baked;
 }
 
+// A quantised weight keeps its values, and alpha goes into its scales.
+ValueId AddBaked(Rewriter& rewriter, ValueId weight, RightFactor factor) {
+  Tensor scales = rewriter.Scales(weight);
+  if (scales.defined()) {
+    const Tensor row = scales.Reshape({1, scales.numel()});
+    scales = Baked(row, /*transposed=*/false, factor.alpha).Reshape(scales.shape());
+    factor.alpha = 1;
+  }
+  return rewriter.AddConstant(
+      "fused weight", Baked(*rewriter.Constant(weight), factor.transposed, factor.alpha), scales);
+}
+
 void FuseMatmul(Rewriter& rewriter, Node& node) {
-  const Attributes& attributes = node.attributes;
-  const bool is_v1 = node.type == "matmul";
+  const std::optional<RightFactor> factor = RightFactorOf(node);
   ValueId weight = node.inputs.Single("Y");
-  if (!IsPlainMatmul(node) || !IsFcWeight(rewriter.Constant(weight)) ||
-      attributes.Get(is_v1 ? "transpose_X" : "trans_x", false)) {
-    return;
-  }
-  const bool transposed = attributes.Get(is_v1 ? "transpose_Y" : "trans_y", false);
-  const double alpha = is_v1 ? attributes.Get("alpha", 1.0) : 1;
-  if (transposed || alpha != 1) {
-    weight =
-        rewriter.AddConstant("fused weight", Baked(*rewriter.Constant(weight), transposed, alpha));
-  }
+  if (!factor || !IsFcWeight(rewriter, weight)) return;
+  if (factor->transposed || factor->alpha != 1) weight = AddBaked(rewriter, weight, *factor);
   node = Fc(node, weight, kAllButLast);
 }
 
@@ -65,7 +63,7 @@ std::optional<Node> LinearProducer(const Rewriter& rewriter, ValueId value) {
   }
   const Node* mul = rewriter.SoleProducer(value, "mul");
   if (mul == nullptr || !HasOnlyInputs(*mul, {"X", "Y"}) ||
-      !IsFcWeight(rewriter.Constant(mul->inputs.Single("Y"))) ||
+      !IsFcWeight(rewriter, mul->inputs.Single("Y")) ||
       mul->attributes.Get("y_num_col_dims", 1) != 1) {
     return std::nullopt;
   }
@@ -92,8 +90,9 @@ void FuseBias(const Rewriter& rewriter, Node& node) {
   if (!fc || !HasOnlyInputs(*fc, {"Input", "W"}) || fc->attributes.Get("padding_weights", false)) {
     return;
   }
-  const Tensor* weight = rewriter.Constant(fc->inputs.Single("W"));
-  if (!IsFcWeight(weight) || bias->dtype() != weight->dtype()) return;
+  const ValueId weight = fc->inputs.Single("W");
+  if (!IsFcWeight(rewriter, weight) || bias->dtype() != rewriter.TypeOf(weight)) return;
+  const int64_t columns = rewriter.Constant(weight)->dim(1);
 
   // A vector added to the last axis fits any rank. Other forms hold the fc to the declared one.
   const int axis = node.attributes.Get("axis", -1);
@@ -102,7 +101,7 @@ void FuseBias(const Rewriter& rewriter, Node& node) {
     row_dims = rewriter.graph().values[product].shape.rank() - 1;
     if (row_dims < 1) return;
   }
-  if (!IsRowVector(*bias, axis, std::max<int64_t>(row_dims, 0) + 1, weight->dim(1))) return;
+  if (!IsRowVector(*bias, axis, std::max<int64_t>(row_dims, 0) + 1, columns)) return;
   fc->attributes.Set("in_num_col_dims", row_dims);
   fc->inputs.Set("Bias", node.inputs["Y"]);
   Absorb(*std::move(fc), node);

@@ -15,9 +15,8 @@ bool IsPlainProjection(const Node& fc) {
 }
 
 // The sum of both nodes' biases. Undefined if one of them is not a parameter that fits `weight`.
-Tensor SumOfBiases(const Rewriter& rewriter, const Node& fc, const Node& gru,
-                   const Tensor& weight) {
-  Tensor sum(weight.dtype(), {weight.columns()});
+Tensor SumOfBiases(const Rewriter& rewriter, const Node& fc, const Node& gru, ValueId weight) {
+  Tensor sum(rewriter.TypeOf(weight), {rewriter.Constant(weight)->columns()});
   std::fill_n(sum.raw_data(), sum.bytes(), std::byte{0});
   for (const Node* node : {&fc, &gru}) {
     if (node->inputs["Bias"].empty()) continue;
@@ -39,11 +38,13 @@ void FuseGruInput(Rewriter& rewriter, Node& node) {
     return;
   const Node* fc = rewriter.SoleProducer(node.inputs.Single("Input"), "fc");
   if (fc == nullptr || !IsPlainProjection(*fc)) return;
-  const Tensor* weight = rewriter.Constant(fc->inputs.Single("W"));
-  if (weight == nullptr || weight->rank() != 2 || !IsFloat(weight->dtype()) ||
-      IsHalf(weight->dtype()))
+  const ValueId weight = fc->inputs.Single("W");
+  if (!IsFcWeight(rewriter, weight)) return;
+  // fusion_gru takes int8 only if it can pack all its weights.
+  if (rewriter.Scales(weight).defined() &&
+      rewriter.Constant(node.inputs.Single("Weight")) == nullptr)
     return;
-  Tensor sum = SumOfBiases(rewriter, *fc, node, *weight);
+  Tensor sum = SumOfBiases(rewriter, *fc, node, weight);
   if (!sum.defined()) return;
 
   Slots inputs = {{"Bias", {rewriter.AddConstant("fused bias", std::move(sum))}}};

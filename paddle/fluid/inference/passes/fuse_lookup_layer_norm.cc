@@ -29,7 +29,8 @@ bool CopiesRows(const Rewriter& rewriter, const Node& lookup, const Tensor& scal
   const Tensor* table = rewriter.Constant(lookup.inputs.Single("W"));
   if (table == nullptr || !HasOnlyInputs(lookup, {"W", "Ids"}) ||
       lookup.inputs.Single("Ids") == kNoValue || table->rank() != 2 ||
-      table->dtype() != scale.dtype() || table->dim(1) != scale.numel()) {
+      rewriter.TypeOf(lookup.inputs.Single("W")) != scale.dtype() ||
+      table->dim(1) != scale.numel()) {
     return false;
   }
   const auto padding = lookup.attributes.Get<int64_t>("padding_idx", -1);

@@ -63,9 +63,18 @@ const Tensor* Rewriter::Constant(ValueId value) const {
   return constant.defined() ? &constant : nullptr;
 }
 
-ValueId Rewriter::AddConstant(std::string name, Tensor elements) {
+Tensor Rewriter::Scales(ValueId value) const {
+  return value != kNoValue ? graph_.values[redirections_[value]].scales : Tensor();
+}
+
+DataType Rewriter::TypeOf(ValueId parameter) const {
+  return Scales(parameter).defined() ? DataType::kFloat32 : Constant(parameter)->dtype();
+}
+
+ValueId Rewriter::AddConstant(std::string name, Tensor elements, Tensor scales) {
   Value constant = {.name = std::move(name), .dtype = elements.dtype(), .shape = elements.shape()};
   constant.constant = std::move(elements);
+  constant.scales = std::move(scales);
   const ValueId value = graph_.Add(std::move(constant));
   uses_.push_back(0);
   producers_.push_back(nullptr);
@@ -98,6 +107,12 @@ bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slo
   });
 }
 
+bool IsFcWeight(const Rewriter& rewriter, ValueId value) {
+  const Tensor* weight = rewriter.Constant(value);
+  return weight != nullptr && weight->rank() == 2 && IsFloat(rewriter.TypeOf(value)) &&
+         !IsHalf(rewriter.TypeOf(value));
+}
+
 bool IsPlainBinary(const Node& node) {
   return HasOnlyInputs(node, {"X", "Y"}) && node.inputs.Single("X") != kNoValue &&
          node.inputs.Single("Y") != kNoValue && node.attributes.Get("axis", -1) == -1;
@@ -108,6 +123,17 @@ bool IsPlainMatmul(const Node& node) {
     if (!node.attributes.Get<std::vector<int64_t>>(name, {}).empty()) return false;
   }
   return HasOnlyInputs(node, {"X", "Y"}) && node.attributes.Get("head_number", 1) == 1;
+}
+
+std::optional<RightFactor> RightFactorOf(const Node& node) {
+  const Attributes& attributes = node.attributes;
+  const bool is_v1 = node.type == "matmul";
+  if (!IsPlainMatmul(node) || node.inputs.Single("Y") == kNoValue ||
+      attributes.Get(is_v1 ? "transpose_X" : "trans_x", false)) {
+    return std::nullopt;
+  }
+  return RightFactor{attributes.Get(is_v1 ? "transpose_Y" : "trans_y", false),
+                     is_v1 ? attributes.Get("alpha", 1.0) : 1};
 }
 
 }  // namespace scull::passes

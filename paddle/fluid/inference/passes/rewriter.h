@@ -1,6 +1,7 @@
 // Internal: what a pass is written against.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "paddle/fluid/framework/graph.h"
@@ -33,8 +34,12 @@ class Rewriter {
 
   // A parameter's elements, also through a redirection. Null for any other value, and for kNoValue.
   const Tensor* Constant(ValueId value) const;
+  // A quantised parameter's scales. Undefined for any other value, and for kNoValue.
+  Tensor Scales(ValueId value) const;
+  // The type that a parameter stands for, which is float32 if it is quantised.
+  DataType TypeOf(ValueId parameter) const;
   // This invalidates what Constant has returned.
-  ValueId AddConstant(std::string name, Tensor elements);
+  ValueId AddConstant(std::string name, Tensor elements, Tensor scales = {});
 
   // Makes all that read `from` read `to` instead.
   void Redirect(ValueId from, ValueId to);
@@ -53,13 +58,23 @@ class Rewriter {
 
 // Whether a node has no inputs other than those slots.
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
+// Whether a value is a parameter matrix that fc can pack.
+bool IsFcWeight(const Rewriter& rewriter, ValueId value);
 // Whether an elementwise node has just X and Y, which broadcast as in NumPy.
 bool IsPlainBinary(const Node& node);
 // Whether matmul or matmul_v2 has just X and Y, and none of oneDNN's extensions.
 bool IsPlainMatmul(const Node& node);
 
+// How a plain matmul or matmul_v2 takes Y, if it takes X as it is.
+struct RightFactor {
+  bool transposed;
+  double alpha;
+};
+std::optional<RightFactor> RightFactorOf(const Node& node);
+
 // The passes, in the order in which they run. Each is a file of its name. Those that take the whole
 // graph add nodes.
+void FoldQuantized(Graph& graph, const Registry& registry, Place device);
 void FoldConstants(Rewriter& rewriter, Node& node);
 void DropIdentities(Rewriter& rewriter, Node& node);
 void FuseConvHeads(Graph& graph, const Registry& registry, Place device);

@@ -1,0 +1,1 @@
+target_sources(command_line PRIVATE quantize.cc)
