@@ -5,11 +5,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _core
-from ._arrays import pack, unpack
-from ._convert import convert, is_on_gpu
+from ._arrays import pack
+from ._inputs import Inputs
 from .errors import FileError, InvalidArgumentError, InvalidTypeError, MissingFileError
 
 
@@ -98,11 +96,7 @@ class Model:
             raise MissingFileError(str(error)) from None
         self._inputs = _describe(self._model.inputs())
         self._outputs = _describe(self._model.outputs())
-        # NumPy has no bfloat16, so such an input is passed on as the DLPack tensor that it is.
-        self._dtypes = {
-            info.name: None if info.dtype == "bfloat16" else np.dtype(info.dtype)
-            for info in self._inputs
-        }
+        self._feed = Inputs({info.name: info.dtype for info in self._inputs})
 
     @property
     def inputs(self) -> tuple[TensorInfo, ...]:
@@ -128,21 +122,14 @@ class Model:
             TypeError: An input holds another kind of element than the model takes.
             ValueError: An input is missing or unknown, or has the wrong shape or values.
         """
-        if not isinstance(inputs, Mapping):
-            raise InvalidTypeError(
-                f"run takes a dict with the keys {list(self._dtypes)}, got {type(inputs).__name__}"
-            )
-        if inputs.keys() != self._dtypes.keys():
-            raise InvalidArgumentError(self._wrong_names(inputs))
-        results = self._model.run(
-            [self._operand(info.name, inputs[info.name]) for info in self._inputs]
-        )
+        results = self._model.run(self._feed.operands(inputs))
         return {info.name: pack(*out) for info, out in zip(self._outputs, results, strict=True)}
 
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(map(str, infos)) for infos in (self._inputs, self._outputs))
         return f"<scull.Model {self._path!r} on {self._device}: ({inputs}) -> ({outputs})>"
 
+<<<<<<< Updated upstream
     def _operand(self, name: str, value: Any) -> tuple[Any, _core.Lod | None]:
         values, lod = unpack(value)
         dtype = self._dtypes[name]
@@ -167,6 +154,8 @@ class Model:
         faults += [f"there is no input {name!r}" for name in inputs if name not in self._dtypes]
         return f"{'; '.join(faults)}; the model takes {list(self._dtypes)}"
 
+=======
+>>>>>>> Stashed changes
 
 def _describe(infos: Iterable[tuple[str, str, list[int], int]]) -> tuple[TensorInfo, ...]:
     return tuple(TensorInfo(name, dtype, tuple(shape), lod) for name, dtype, shape, lod in infos)
