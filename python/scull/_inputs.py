@@ -14,11 +14,14 @@ from .errors import InvalidArgumentError, InvalidTypeError
 class Inputs:
     """The inputs of a model, with NumPy's name for the type of each. `unread` may be given too."""
 
-    def __init__(self, dtypes: Mapping[str, str], unread: Collection[str] = ()) -> None:
+    def __init__(
+        self, dtypes: Mapping[str, str], device: str, unread: Collection[str] = ()
+    ) -> None:
         # NumPy has no bfloat16, so such an input is passed on as the DLPack tensor that it is.
         self._dtypes = {
             name: None if dtype == "bfloat16" else np.dtype(dtype) for name, dtype in dtypes.items()
         }
+        self._device = device
         self._known = {*dtypes, *unread}
 
     def operands(self, given: Mapping[str, Any]) -> list[tuple[Any, _core.Lod | None]]:
@@ -35,9 +38,23 @@ class Inputs:
     def _operand(self, name: str, value: Any) -> tuple[Any, _core.Lod | None]:
         values, lod = unpack(value)
         dtype = self._dtypes[name]
-        if dtype is None or is_on_gpu(values):
+        if is_on_gpu(values):
+            return self._once_written(values), lod
+        if dtype is None:
             return values, lod
         return convert(values, dtype, f"the input '{name}'"), lod
+
+    def _once_written(self, tensor: Any) -> Any:
+        """A GPU tensor, after the work that its owner has queued. Our streams wait for no other."""
+        # Under mpirun, a trainer's "gpu" need not be the first.
+        device = f"gpu:{tensor.__dlpack_device__()[1]}" if self._device == "gpu" else self._device
+        stream = _core.stream_of(device)
+        if stream == 0:  # the model is on the CPU
+            return tensor
+        capsule = tensor.__dlpack__(stream=stream)
+        # Each concurrent run has a stream of its own, which is not chosen yet.
+        _core.wait_for_stream_of(device)
+        return capsule
 
     def _check_names(self, given: Mapping[str, Any]) -> None:
         faults = [f"the input {name!r} is missing" for name in self._dtypes if name not in given]

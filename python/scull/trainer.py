@@ -95,7 +95,9 @@ class Trainer:
             v.name: TensorInfo(v.name, v.dtype, v.shape, v.lod_levels) for v in graph.inputs
         }
         self._infos = tuple(declared[name] for name in self._trainer.inputs())
-        self._inputs = Inputs({info.name: info.dtype for info in self._infos}, unread=declared)
+        self._inputs = Inputs(
+            {info.name: info.dtype for info in self._infos}, device, unread=declared
+        )
 
     @property
     def inputs(self) -> tuple[TensorInfo, ...]:
