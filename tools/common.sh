@@ -29,3 +29,9 @@ python_tools() {
   fi
   echo "$home/bin"
 }
+
+# The recorded cases of real models that an emulator is quick enough for.
+readonly smallest_models=(
+  models/{lac_seg/one_character,mtcnn_pnet/6x12x12,mtcnn_rnet/1x24x24,ocr_cls/2x32x100}
+  models/{ocr_det_v3/1x32x224,ocr_det_v4/1x32x32,ocr_rec_crnn/1x32x100,ocr_rec_v4/1x48x40}
+)
