@@ -12,6 +12,7 @@ set(fusion_tests attention_pass_test.cc layer_passes_test.cc work_meter_test.cc)
 cc_test(fusion_test SRCS ${fusion_tests} DEPS ${passes_deps})
 nv_test(fusion_gpu_test SRCS attention_pass_test.cc layer_passes_test.cc DEPS ${passes_deps})
 nv_test(shapes_on_host_gpu_test SRCS shapes_on_host_test.cc DEPS ${passes_deps})
+cc_test(service_test SRCS service_test.cc DEPS tagger)
 # Sanitizers bring their own malloc, which this test would have to replace.
 if(NOT SCULL_SANITIZE)
   cc_test(warm_run_test SRCS warm_run_test.cc allocation_counter.cc DEPS tagger)

@@ -231,3 +231,11 @@ def test_a_limit_is_named_and_leaves_the_model_usable(tmp_path):
     assert model.run({"a": [[2.0]], "b": [[3.0]]})["c"].tolist() == [[6.0]]
     with pytest.raises(ValueError, match="unknown limit 'rank'"):
         scull.Model(tmp_path, limits={"rank": 12})
+
+
+def test_half_precision_needs_a_gpu(tmp_path):
+    programs.save_product(tmp_path)
+    with pytest.raises(scull.Error, match="GPU"):
+        scull.Model(tmp_path, precision="bf16")
+    with pytest.raises(ValueError, match="fp8"):
+        scull.Model(tmp_path, precision="fp8")

@@ -7,6 +7,7 @@
 #include "paddle/fluid/framework/on_host.h"
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/framework/work_meter.h"
+#include "paddle/fluid/platform/interruption.h"
 
 namespace scull {
 namespace {
@@ -98,6 +99,7 @@ Routine::Routine(const BuildScope& scope, const Block& block)
 
 void Routine::Run(const DeviceContext& context, const Frame& frame, Profiler* profiler) const {
   for (const Step& step : steps_) {
+    Interruption::Check();
     const auto& op = static_cast<const MeteredOperator&>(*step.op);
     const auto start = profiler != nullptr ? Profiler::Clock::now() : Profiler::Clock::time_point();
     LabelFaults(context, step.description.c_str());

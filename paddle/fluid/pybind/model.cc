@@ -6,6 +6,7 @@
 #include "paddle/fluid/inference/graph_builder.h"
 #include "paddle/fluid/platform/printable.h"
 #include "paddle/fluid/pybind/arrays.h"
+#include "paddle/fluid/pybind/long_call.h"
 
 namespace scull::python {
 namespace {
@@ -55,7 +56,7 @@ nb::list Run(const Model& model, const std::vector<Operand>& operands) {
   }
   std::vector<Tensor> outputs(model.outputs().size());
   {
-    const nb::gil_scoped_release unlocked;
+    const LongCall unlocked;
     model.Run(inputs, outputs);
   }
   nb::list results;

@@ -1,0 +1,36 @@
+// Internal.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+#include <chrono>
+
+#include "paddle/fluid/platform/interruption.h"
+
+namespace scull::python {
+
+// Releases the GIL while it lives, but lets Python's signal handlers run, so that Ctrl-C works.
+class LongCall {
+ public:
+  LongCall() = default;
+
+  void operator()() const {
+    if (Clock::now() < next_check_) return;
+    next_check_ = Clock::now() + kInterval;
+    if (gettid() != getpid()) return;  // only the main thread handles signals
+    const nanobind::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread costs 5 ms.
+  static constexpr auto kInterval = std::chrono::milliseconds(200);
+
+  mutable Clock::time_point next_check_ = Clock::now() + kInterval;
+  nanobind::gil_scoped_release unlocked_;
+  Interruption interruption_{*this};
+};
+
+}  // namespace scull::python
