@@ -27,5 +27,6 @@ fuzz_target(program_fuzz RUNS 3000 DEPS model_reader seed_models)
 fuzz_target(pir_fuzz RUNS 3000 DEPS model_reader pir_writer)
 fuzz_target(tensor_fuzz RUNS 3000 DEPS model_reader)
 fuzz_target(npz_fuzz RUNS 3000 DEPS npz PkgConfig::libzip)
+fuzz_target(checkpoint_fuzz RUNS 3000 DEPS training)
 fuzz_target(graph_fuzz RUNS 3000 SRCS graph_mutations.cc odd_values.cc
             DEPS inference builtin_operators model_reader npz optimize seed_models)

@@ -8,6 +8,7 @@
 #include "paddle/fluid/training/together.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/npz.h"
 #include "tools/cli/npz_folder.h"
 #include "tools/cli/train_flags.h"
@@ -118,7 +119,8 @@ std::vector<float> MakeSteps(Trainer& trainer, Schedule& schedule, const Trainer
     const std::vector<std::string> files = schedule.Next();
     TensorMap batch;
     const auto read = [&](int64_t i) -> const TensorMap& {
-      return batch = ReadNpz(files[i], /*gradients=*/false, options.limits);
+      return batch = FitInputs(ReadNpz(files[i], /*gradients=*/false, options.limits),
+                               trainer.inputs());
     };
     const double loss = trainer.Step(std::ssize(files), read, files);
     losses.push_back(static_cast<float>(loss));
