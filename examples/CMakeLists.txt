@@ -14,7 +14,3 @@ target_link_libraries(softmax_rows PRIVATE scull::softmax)
 
 add_executable(segment segment.cc)
 target_link_libraries(segment PRIVATE scull::inference)
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()

@@ -44,9 +44,9 @@ def faults(path: str) -> Iterator[str]:
     for header in INCLUDE.findall(Path(path).read_text("utf-8")):
         if layer_of(header) > layer:
             yield f"{path}: includes {header}, of a later layer"
-        elif (layer, layer_of(header)) == (FUNCTORS, FRAMEWORK):
-            if Path(header).stem not in TENSOR_HEADERS:
-                yield f"{path}: includes {header}, but a functor knows only tensors"
+        of_framework = layer_of(header) == FRAMEWORK and Path(header).stem not in TENSOR_HEADERS
+        if layer == FUNCTORS and of_framework:
+            yield f"{path}: includes {header}, but a functor knows only tensors"
 
 
 def main() -> int:

@@ -1,7 +1,7 @@
 option(SCULL_LIBFUZZER "Link the fuzz targets with libFuzzer; the preset `fuzz` sets it" OFF)
 
-cc_library(fuzz_files SRCS fuzz_files.cc DEPS model_writer)
-cc_library(seed_models SRCS seed_models.cc DEPS model_writer)
+cc_library(fuzz_files SRCS fuzz_files.cc DEPS program_encoder)
+cc_library(seed_models SRCS seed_models.cc DEPS program_encoder)
 if(SCULL_LIBFUZZER)
   add_library(fuzz_main OBJECT libfuzzer_entry.cc)
   target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)

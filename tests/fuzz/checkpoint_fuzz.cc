@@ -1,7 +1,7 @@
 // The reader of checkpoints. An input is given a valid checksum, so that its fields are reached.
 #include "paddle/fluid/training/checkpoint.h"
 #include "paddle/fluid/training/checksum.h"
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/fuzz/fuzz_files.h"
 #include "tests/fuzz/fuzz_target.h"
 

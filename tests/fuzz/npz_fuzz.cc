@@ -1,7 +1,7 @@
 // The reader of .npz and .npy files.
 #include <zip.h>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/fuzz/fuzz_files.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tools/cli/npy.h"

@@ -7,7 +7,7 @@ namespace {
 
 using Ints = std::vector<int64_t>;
 using Name = std::string;
-using AttributeMap = ModelWriter::AttributeMap;
+using AttributeMap = ProgramEncoder::AttributeMap;
 
 Tensor Floats(const Shape& shape) {
   Tensor tensor(DataType::kFloat32, shape);
@@ -31,11 +31,11 @@ class Draft {
   }
   Name Op(const std::string& type, const std::map<std::string, Name>& inputs,
           const AttributeMap& attributes = {}, const std::string& slot = "Out") {
-    ModelWriter::SlotMap slots;
+    ProgramEncoder::SlotMap slots;
     for (const auto& [name, variable] : inputs) slots[name] = {variable};
     return OpOnLists(type, slots, attributes, slot);
   }
-  Name OpOnLists(const std::string& type, const ModelWriter::SlotMap& inputs,
+  Name OpOnLists(const std::string& type, const ProgramEncoder::SlotMap& inputs,
                  const AttributeMap& attributes, const std::string& slot = "Out") {
     model_.writer.Op(type, inputs, {{slot, {NewName()}}}, attributes);
     return last_;
@@ -53,7 +53,7 @@ class Draft {
               "Output");
   }
 
-  ModelWriter& writer() { return model_.writer; }
+  ProgramEncoder& writer() { return model_.writer; }
   SeedModel Fetching(const std::vector<Name>& outputs) {
     for (const Name& output : outputs) model_.writer.Output(output);
     return model_;
@@ -158,7 +158,7 @@ SeedModel Parts() {
 
 SeedModel Loop() {
   Draft d;
-  ModelWriter& writer = d.writer();
+  ProgramEncoder& writer = d.writer();
   const Name x = d.Input(Floats({2, 2}));
   const Name turns = d.Input(TensorOf<int64_t>({1}, {3}));
   const Name i = d.Op("fill_constant", {}, {{"shape", Ints{1}}, {"value", 0.0}, {"dtype", 3}});

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 
 namespace scull::test::fuzz {
 
 struct SeedModel {
-  ModelWriter writer;
+  ProgramEncoder writer;
   std::map<std::string, Tensor, std::less<>> inputs;
 };
 

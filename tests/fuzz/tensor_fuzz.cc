@@ -1,7 +1,7 @@
 // The reader of weights. An input is records, then a byte that says what the program declares.
 #include "paddle/fluid/framework/io/tensor_record.h"
 #include "paddle/fluid/platform/allocation_limit.h"
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/fuzz/fuzz_files.h"
 #include "tests/fuzz/fuzz_target.h"
 

@@ -5,8 +5,8 @@ namespace scull::test {
 namespace {
 
 // powers[i] = 2^i x for i from 0 to `turns`. Gives the entry `pick`, and the last x.
-ModelWriter Doubling() {
-  ModelWriter writer;
+ProgramEncoder Doubling() {
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1, 1}, 1);
   writer.Input("turns", DataType::kInt64, {1});
   writer.Input("pick", DataType::kInt64, {1});
@@ -47,7 +47,7 @@ TEST(ControlFlow, ALoopCarriesTensorsAndArrays) {
 }
 
 TEST(ControlFlow, ALoopThatCannotEndIsRefused) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {1});
   writer.Input("more", DataType::kBool, {1});
   writer.BeginBody();

@@ -5,7 +5,7 @@ namespace scull::test {
 namespace {
 
 using Ints = std::vector<int64_t>;
-using Attributes = ModelWriter::AttributeMap;
+using Attributes = ProgramEncoder::AttributeMap;
 
 // An image model on one input.
 class Network : public Sketch {

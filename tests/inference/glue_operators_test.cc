@@ -27,7 +27,7 @@ Tensor List(const Integers& numbers) { return TensorOf({std::ssize(numbers)}, nu
 struct Call {
   std::string type;
   TensorMap inputs;
-  ModelWriter::AttributeMap attributes;
+  ProgramEncoder::AttributeMap attributes;
   int count = 1;
   std::string slot = "Out";
 };
@@ -35,8 +35,8 @@ struct Call {
 // The outputs as "[2] 0 1; [] 2". With `backward` each is its own seed, and the text is that of the
 // gradient of the input in that slot.
 std::string Apply(const Call& call, const std::string& backward = "") {
-  ModelWriter writer;
-  ModelWriter::SlotMap slots;
+  ProgramEncoder writer;
+  ProgramEncoder::SlotMap slots;
   for (const auto& [slot, tensor] : call.inputs) {
     writer.Input(slot, tensor.dtype(), tensor.shape(), tensor.lod().levels());
     slots[slot] = {slot};
@@ -101,7 +101,7 @@ TEST(GlueOperators, CountInSteps) {
 }
 
 TEST(GlueOperators, SumAlongAnAxis) {
-  const auto call = [](const ModelWriter::AttributeMap& attributes) {
+  const auto call = [](const ProgramEncoder::AttributeMap& attributes) {
     return Call{"cumsum", {{"X", Ramp({2, 3})}}, attributes};
   };
   EXPECT_EQ(Apply(call({{"axis", int64_t{0}}})), "[2, 3] 0 1 2 3 5 7");
@@ -206,7 +206,7 @@ TEST(GlueOperators, TransposeAVectorOnlyInTheFirstMatmul) {
 }
 
 TEST(GlueOperators, SteerALoop) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("step", DataType::kInt64, {1});
   writer.Input("live", DataType::kFloat32, {-1});
   writer.Op("fill_constant", {}, {{"Out", {"limit"}}},
@@ -229,7 +229,7 @@ TEST(GlueOperators, SteerALoop) {
 }
 
 TEST(GlueOperators, TakeShapesFromTensors) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("filled", DataType::kInt32, {2});
   writer.Input("reshaped", DataType::kInt64, {3});
   writer.Op("fill_constant", {{"ShapeTensor", {"filled"}}}, {{"Out", {"x"}}},

@@ -11,8 +11,8 @@ std::vector<float> Floats(const Tensor& tensor) {
 }
 
 // y = 3 (table[ids] + table[ids] + x), and z = x + unreached.
-ModelWriter TwoLookUps() {
-  ModelWriter writer;
+ProgramEncoder TwoLookUps() {
+  ProgramEncoder writer;
   writer.Input("ids", DataType::kInt64, {-1});
   writer.Input("x", DataType::kFloat32, {-1, 1});
   writer.Parameter("table", TensorOf<float>({4, 1}, {1, 2, 3, 4}));
@@ -52,7 +52,7 @@ TEST(Gradients, SumOverFanOutAndAreZeroWhereNoSeedReaches) {
 
 TEST(Gradients, OfATaggerMatchACentralDifference) {
   // Each word has its own offset from its embedding, so that the gradient crosses every layer.
-  ModelWriter writer = Tagger(/*with_offsets=*/true);
+  ProgramEncoder writer = Tagger(/*with_offsets=*/true);
   const Model plain = Load(writer);
   Random random;
   const Tensor words = Sentences({3, 0, 4});

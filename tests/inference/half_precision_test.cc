@@ -184,7 +184,7 @@ TEST(HalfPrecision, LeavesSizesAndLargeScalesWhole) {
 
 TEST(HalfPrecision, ALoopCarriesFloat32AndReadsHalves) {
   Sketch net;
-  ModelWriter& writer = net.writer();
+  ProgramEncoder& writer = net.writer();
   const auto weight = net.Parameter({6, 6});
   const auto limit = net.Input(TensorOf<int64_t>({1}, {3}));
   const auto step = net.Unary("assign", net.Input(TensorOf<int64_t>({1}, {0})));
@@ -196,7 +196,7 @@ TEST(HalfPrecision, ALoopCarriesFloat32AndReadsHalves) {
   writer.Op("elementwise_add", {{"X", {product}}, {"Y", {outer}}}, {{"Out", {state}}});
   writer.Op("increment", {{"X", {step}}}, {{"Out", {step}}});
   writer.Op("less_than", {{"X", {step}}, {"Y", {limit}}}, {{"Out", {again}}});
-  const ModelWriter::Body body = writer.EndBody();
+  const ProgramEncoder::Body body = writer.EndBody();
   writer.Op("while", {{"Condition", {again}}}, {}, {{"sub_block", body}});
   const std::string lowered = Lowered(net, {state});
   EXPECT_TRUE(lowered.ends_with("cast while cast* mul* elementwise_add* increment less_than cast"))

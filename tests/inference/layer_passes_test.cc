@@ -99,7 +99,7 @@ TEST(FuseFcSoftmax, CutsManyRowsIntoBands) {
   constexpr int64_t kColumns = 2001;
   const int64_t rows = 301 + L2CacheBytes() / kColumns / 4;
   const auto x = net.Input(net.Values({rows, 3}).WithLod({{0, 7, rows}}));
-  const ModelWriter writer =
+  const ProgramEncoder writer =
       net.Fetching({net.Unary("softmax", net.Linear(x, net.Parameter({3, kColumns}), kColumns))});
   const TensorMap want = Load(writer, {.disabled_passes = {"fuse_fc_softmax"}}).Run(net.inputs());
   for (const int threads : {1, 2}) {

@@ -10,8 +10,8 @@ namespace {
 Tensor Integer(int64_t value) { return TensorOf<int64_t>({1}, {value}); }
 
 // Counts to `turns`, and keeps each step in an array.
-ModelWriter Counting() {
-  ModelWriter writer;
+ProgramEncoder Counting() {
+  ProgramEncoder writer;
   writer.Input("turns", DataType::kInt64, {1});
   writer.TensorArray("steps");
   const auto test = [&] {
@@ -70,7 +70,7 @@ TEST(Limits, CountTheTurnsOfEachRun) {
 }
 
 TEST(Limits, AnAbsurdShapeLeavesTheModelUsable) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("size", DataType::kInt64, {1});
   writer.Op("fill_constant", {{"ShapeTensor", {"size"}}}, {{"Out", {"ones"}}},
             {{"value", 1.0}, {"dtype", 5}});

@@ -12,7 +12,7 @@ namespace {
 TEST(Model, ComputesAKnownAnswerWithConstantAndFedWeights) {
   const Tensor x = TensorOf<float>({2, 1, 2}, {1, 2, 3, 4}).WithLod({{0, 0, 2}});
   const Tensor w = TensorOf<float>({2, 1, 2}, {5, 6, 7, 8});
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", x.dtype(), {-1, 1, 2}, 1);
   writer.Input("fed", w.dtype(), w.shape());
   writer.Parameter("constant", w);

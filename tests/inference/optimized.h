@@ -11,7 +11,7 @@ namespace scull::test {
 
 // The operators that are left after the passes, once it is checked that they changed no result.
 // Those on the host are in brackets.
-inline std::string Optimized(const ModelWriter& writer, const TensorMap& inputs,
+inline std::string Optimized(const ProgramEncoder& writer, const TensorMap& inputs,
                              const std::vector<std::string>& disabled = {},
                              Place device = Place::Cpu()) {
   const TemporaryFolder folder;

@@ -6,7 +6,7 @@ namespace {
 
 std::string OptimizedTagger(const std::string& extra_output,
                             const std::vector<std::string>& disabled = {}) {
-  ModelWriter writer = Tagger();
+  ProgramEncoder writer = Tagger();
   if (!extra_output.empty()) writer.Output(extra_output);
   return Optimized(writer, {{"words", Sentences({4, 0, 9})}}, disabled);
 }
@@ -33,7 +33,7 @@ TEST(Passes, KeepAnIntermediateThatIsFetched) {
 }
 
 TEST(Passes, LeaveASharedBiasAsItWas) {
-  ModelWriter writer = Tagger();
+  ProgramEncoder writer = Tagger();
   writer.Op("elementwise_add", {{"X", {"l1.forward.b"}}, {"Y", {"l1.forward.gru.b"}}},
             {{"Out", {"both"}}});
   writer.Output("both");
@@ -44,7 +44,7 @@ TEST(Passes, LeaveASharedBiasAsItWas) {
 TEST(Passes, FuseOnlyAnAddendThatVariesByColumn) {
   const auto optimized = [](const Shape& addend, int64_t axis) {
     Random random;
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {-1, 4});
     writer.Parameter("w", RandomTensor(random, {4, 3}));
     writer.Parameter("b", RandomTensor(random, addend));
@@ -62,10 +62,10 @@ TEST(Passes, FuseOnlyAnAddendThatVariesByColumn) {
 }
 
 TEST(Passes, FuseAMatmulByAParameterWithItsBiasAndRelu) {
-  const auto optimized = [](const std::string& type, const ModelWriter::AttributeMap& attributes,
+  const auto optimized = [](const std::string& type, const ProgramEncoder::AttributeMap& attributes,
                             const Shape& x, int64_t axis = -1, const Shape& bias = {4}) {
     Random random;
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, x);
     writer.Parameter("w", RandomTensor(random, {4, 4}));
     writer.Parameter("b", RandomTensor(random, bias));
@@ -88,7 +88,7 @@ TEST(Passes, FuseAMatmulByAParameterWithItsBiasAndRelu) {
 TEST(Passes, FoldConstantsUpToASize) {
   const auto optimized = [](int64_t rows) {
     Random random;
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {4});
     writer.Parameter("w", RandomTensor(random, {2, 2}));
     writer.Op("transpose2", {{"X", {"w"}}}, {{"Out", {"t"}}, {"XShape", {"unread"}}},
@@ -106,7 +106,7 @@ TEST(Passes, FoldConstantsUpToASize) {
 }
 
 TEST(Passes, LeaveAConstantThatFailsForTheRunToReport) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Parameter("w", TensorOf<float>({3}, {1, 2, 3}));
   writer.Op("reshape2", {{"X", {"w"}}}, {{"Out", {"y"}}}, {{"shape", std::vector<int64_t>{2}}});
   writer.Output("y");
@@ -116,7 +116,7 @@ TEST(Passes, LeaveAConstantThatFailsForTheRunToReport) {
 TEST(Passes, DropIdentitiesAndDeadNodes) {
   const auto optimized = [](const std::string& mode) {
     Random random;
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {3});
     writer.Op("assign", {{"X", {"x"}}}, {{"Out", {"a"}}});
     writer.Op("tanh", {{"X", {"a"}}}, {{"Out", {"unread"}}});
@@ -133,7 +133,7 @@ TEST(Passes, FuseALookUpThatOnlyAPoolReads) {
   const auto optimized = [](const std::string& lookup, const std::string& type,
                             const std::string& extra_output = "") {
     Random random;
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("words", DataType::kInt64, {-1, 1}, 1);
     writer.Parameter("table", RandomTensor(random, {kVocabulary, 12}));
     writer.Op(lookup, {{"Ids", {"words"}}, {"W", {"table"}}}, {{"Out", {"rows"}}},

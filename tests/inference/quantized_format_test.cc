@@ -9,8 +9,8 @@ namespace {
 
 // y = x w, and w itself.
 struct File {
-  ModelWriter Writer() const {
-    ModelWriter writer;
+  ProgramEncoder Writer() const {
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {-1, 2});
     writer.Parameter("levels", values);
     writer.Parameter("steps", scales);
@@ -63,7 +63,7 @@ TEST(QuantizedFormat, RefusesWhatItDoesNotDefine) {
       {{.scales = TensorOf<double>({3}, {1, 1, 1})}, "Scales must be float32"},
       {{.values = TensorOf<float>({1, 3}, {1, 1, 1})}, "X must be int8"}};
   for (const auto& [file, words] : cases) {
-    const ModelWriter writer = file.Writer();
+    const ProgramEncoder writer = file.Writer();
     for (const bool optimize : {false, true}) {
       ExpectError({"scull_dequantize", words},
                   [&] { Load(writer, {.device = kDevice, .optimize = optimize}); });

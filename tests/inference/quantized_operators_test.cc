@@ -103,7 +103,7 @@ TEST(QuantizedProduct, IsFoundInALoop) {
   const auto state = net.Unary("scale", net.Input({5, kWidth}), {{"scale", 2.0}});
   const auto weight = Weight(net, {kWidth, kWidth});
   const auto go = net.Unary("assign", net.Input(TensorOf<bool>({1}, {true})));
-  ModelWriter& writer = net.writer();
+  ProgramEncoder& writer = net.writer();
   writer.BeginBody();
   writer.Op("assign", {{"X", {net.Binary("mul", state, weight)}}}, {{"Out", {state}}});
   writer.Op("logical_not", {{"X", {go}}}, {{"Out", {go}}});
@@ -168,7 +168,7 @@ TEST(QuantizedLstm, TakesEverySpelling) {
   const auto weight = Weight(net, {kUnits, 4 * kUnits});
   const auto bias = net.Parameter({1, 7 * kUnits});
   const auto gates = Sequences(net, 4 * kUnits);
-  ModelWriter::SlotMap slots = {{"Input", {gates}}, {"Weight", {weight}}, {"Bias", {bias}}};
+  ProgramEncoder::SlotMap slots = {{"Input", {gates}}, {"Weight", {weight}}, {"Bias", {bias}}};
   EXPECT_EQ(Quantized(net, {net.Op("lstm", slots, {}, "Hidden")}), "lstm:1");
   slots["ProjWeight"] = {Weight(net, {kUnits, kUnits})};
   EXPECT_EQ(Quantized(net, {net.Op("lstmp", slots, {}, "Projection")}), "lstmp:2");

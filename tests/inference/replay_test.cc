@@ -11,7 +11,7 @@ using Ints = std::vector<int64_t>;
 
 // A model that replays, and one that does not. They must give the same bits.
 struct Twins {
-  explicit Twins(const ModelWriter& writer, Precision precision = Precision::kFp32)
+  explicit Twins(const ProgramEncoder& writer, Precision precision = Precision::kFp32)
       : model(Load(writer, {.device = kDevice, .precision = precision})),
         plain(Load(writer, {.device = kDevice, .precision = precision, .replay = false})) {}
 
@@ -80,7 +80,7 @@ TEST(Replay, RestsWhileAProfilerListens) {
 
 // Its outputs are a view of an intermediate value, an input, a shape on the host, and the upload of
 // that shape.
-ModelWriter Views(Sketch& net) {
+ProgramEncoder Views(Sketch& net) {
   const auto x = net.Input({4, 6});
   const auto flat = net.Unary("reshape2", net.Unary("relu", x), {{"shape", Ints{-1}}});
   const auto shape = net.Op("shape", {{"Input", {x}}}, {{"dtype", int64_t{3}}});

@@ -96,7 +96,7 @@ TEST(Service, KeepsMemoryFlatOverRunsOfChangingShape) {
 }
 
 TEST(Service, KeepsMemoryFlatOverLoadsAndUnloads) {
-  const ModelWriter tagger = Tagger();
+  const ProgramEncoder tagger = Tagger();
   ExpectFlatMemory(1000, [&](int turn) {
     Load(tagger, {.threads = 2}).Run({{"words", Sentences({1 + turn % 50, 7})}});
   });

@@ -8,8 +8,8 @@ namespace {
 using Integers = std::vector<int64_t>;
 
 // "rows" is the first size of the input "x".
-ModelWriter CountRows() {
-  ModelWriter writer;
+ProgramEncoder CountRows() {
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1, 2, 3});
   writer.Parameter("minus_one", TensorOf<int64_t>({1}, {-1}));
   writer.Op("shape", {{"Input", {"x"}}}, {{"Out", {"sizes"}}}, {{"dtype", int64_t{3}}});
@@ -18,13 +18,13 @@ ModelWriter CountRows() {
   return writer;
 }
 
-std::string Placed(const ModelWriter& writer, Place device = Place::Gpu()) {
+std::string Placed(const ProgramEncoder& writer, Place device = Place::Gpu()) {
   Random random;
   return Optimized(writer, {{"x", RandomTensor(random, {4, 2, 3})}}, {}, device);
 }
 
 TEST(ShapesOnHost, ReachAReshapeWithoutTheDevice) {
-  ModelWriter writer = CountRows();
+  ProgramEncoder writer = CountRows();
   writer.Op("concat", {{"X", {"rows", "minus_one"}}}, {{"Out", {"flat"}}});
   writer.Op("reshape2", {{"X", {"x"}}, {"Shape", {"flat"}}}, {{"Out", {"y"}}});
   writer.Op("reshape2", {{"X", {"y"}}, {"ShapeTensor", {"minus_one", "rows"}}}, {{"Out", {"z"}}});
@@ -35,7 +35,7 @@ TEST(ShapesOnHost, ReachAReshapeWithoutTheDevice) {
 }
 
 TEST(ShapesOnHost, AreUploadedOnceForKernels) {
-  ModelWriter writer = CountRows();
+  ProgramEncoder writer = CountRows();
   writer.Op("elementwise_add", {{"X", {"rows"}}, {"Y", {"minus_one"}}}, {{"Out", {"last"}}});
   writer.Op("gather", {{"X", {"x"}}, {"Index", {"last"}}}, {{"Out", {"y"}}});
   writer.Op("expand_v2", {{"X", {"last"}}, {"Shape", {"sizes"}}}, {{"Out", {"wide"}}});
@@ -47,7 +47,7 @@ TEST(ShapesOnHost, AreUploadedOnceForKernels) {
 }
 
 TEST(ShapesOnHost, AreCarriedThroughALoopOnTheDevice) {
-  ModelWriter writer = CountRows();
+  ProgramEncoder writer = CountRows();
   writer.Op("assign", {{"X", {"minus_one"}}}, {{"Out", {"step"}}});
   writer.Op("assign", {{"X", {"rows"}}}, {{"Out", {"kept"}}});
   writer.Op("less_than", {{"X", {"step"}}, {"Y", {"rows"}}}, {{"Out", {"again"}}});
@@ -55,7 +55,7 @@ TEST(ShapesOnHost, AreCarriedThroughALoopOnTheDevice) {
   writer.Op("increment", {{"X", {"step"}}}, {{"Out", {"step"}}});
   writer.Op("less_than", {{"X", {"step"}}, {"Y", {"kept"}}}, {{"Out", {"again"}}});
   writer.Op("elementwise_add", {{"X", {"rows"}}, {"Y", {"minus_one"}}}, {{"Out", {"kept"}}});
-  const ModelWriter::Body body = writer.EndBody();
+  const ProgramEncoder::Body body = writer.EndBody();
   writer.Op("while", {{"Condition", {"again"}}}, {}, {{"sub_block", body}});
   writer.Output("step");
   EXPECT_TRUE(Placed(writer).ends_with("while increment less_than [elementwise_add] memcpy_h2d"));

@@ -7,7 +7,7 @@ namespace scull::test {
 
 class Sketch {
  public:
-  using Attributes = ModelWriter::AttributeMap;
+  using Attributes = ProgramEncoder::AttributeMap;
 
   Tensor Values(const Shape& shape) { return RandomTensor(random_, shape); }
 
@@ -23,7 +23,7 @@ class Sketch {
   }
   std::string Parameter(const Shape& shape) { return Parameter(Values(shape)); }
 
-  std::string Op(const std::string& type, const ModelWriter::SlotMap& inputs,
+  std::string Op(const std::string& type, const ProgramEncoder::SlotMap& inputs,
                  const Attributes& attributes = {}, const std::string& slot = "Out") {
     writer_.Op(type, inputs, {{slot, {NewName()}}}, attributes);
     return last_;
@@ -41,10 +41,10 @@ class Sketch {
     return Binary("elementwise_add", product, Parameter(Shape{columns}));
   }
 
-  ModelWriter& writer() { return writer_; }
+  ProgramEncoder& writer() { return writer_; }
   const TensorMap& inputs() const { return inputs_; }
-  ModelWriter Fetching(const std::vector<std::string>& outputs) const {
-    ModelWriter writer = writer_;
+  ProgramEncoder Fetching(const std::vector<std::string>& outputs) const {
+    ProgramEncoder writer = writer_;
     for (const std::string& output : outputs) writer.Output(output);
     return writer;
   }
@@ -58,7 +58,7 @@ class Sketch {
   const std::string& NewName() { return last_ = "v" + std::to_string(count_++); }
 
   Random random_;
-  ModelWriter writer_;
+  ProgramEncoder writer_;
   TensorMap inputs_;
   std::string last_;
   int count_ = 0;

@@ -17,7 +17,7 @@ std::vector<int64_t> Integers(const Tensor& tensor) {
 
 TEST(SparseOperators, NceDrawsAnewInEachRunAndItsGradientHasThoseRows) {
   Random random;
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1, 3});
   writer.Input("label", DataType::kInt64, {-1, 1});
   writer.Parameter("w", RandomTensor(random, {500, 3}));
@@ -43,7 +43,7 @@ TEST(SparseOperators, NceDrawsAnewInEachRunAndItsGradientHasThoseRows) {
 }
 
 TEST(SparseOperators, SampleLogitsDrawsDistinctClasses) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("logits", DataType::kFloat32, {-1, 4});
   writer.Input("label", DataType::kInt64, {-1, 1});
   writer.Op("sample_logits", {{"Logits", {"logits"}}, {"Labels", {"label"}}},

@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kUnits = 20;
 constexpr int64_t kTags = 5;
 
-void Dense(ModelWriter& writer, Random& random, const std::string& x, const Shape& shape,
+void Dense(ProgramEncoder& writer, Random& random, const std::string& x, const Shape& shape,
            const std::string& name, const std::string& out) {
   writer.Parameter(name + ".w", RandomTensor(random, shape));
   writer.Parameter(name + ".b", RandomTensor(random, {shape[1]}));
@@ -17,7 +17,7 @@ void Dense(ModelWriter& writer, Random& random, const std::string& x, const Shap
             {{"axis", int64_t{1}}});
 }
 
-void Layer(ModelWriter& writer, Random& random, const std::string& x, int64_t width,
+void Layer(ProgramEncoder& writer, Random& random, const std::string& x, int64_t width,
            const std::string& out) {
   for (const bool reverse : {false, true}) {
     const std::string name = out + (reverse ? ".backward" : ".forward");
@@ -38,7 +38,7 @@ void Layer(ModelWriter& writer, Random& random, const std::string& x, int64_t wi
 
 }  // namespace
 
-Model Load(const ModelWriter& writer, const ModelOptions& options) {
+Model Load(const ProgramEncoder& writer, const ModelOptions& options) {
   const TemporaryFolder folder;
   return Model(writer.Save(folder.path()), options);
 }
@@ -48,9 +48,9 @@ Tensor RandomTensor(Random& random, const Shape& shape) {
   return TensorOf<float>(shape, {array.values.begin(), array.values.end()});
 }
 
-ModelWriter Tagger(bool with_offsets) {
+ProgramEncoder Tagger(bool with_offsets) {
   Random random;
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("words", DataType::kInt64, {-1, 1}, 1);
   writer.Parameter("table", RandomTensor(random, {kVocabulary, 12}));
   writer.Op("lookup_table", {{"Ids", {"words"}}, {"W", {"table"}}}, {{"Out", {"embedded"}}});

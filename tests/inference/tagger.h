@@ -2,7 +2,7 @@
 #pragma once
 
 #include "paddle/fluid/inference/model.h"
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/harness/array.h"
 
 namespace scull::test {
@@ -15,7 +15,7 @@ inline constexpr Place kDevice = Place::Gpu();
 inline constexpr Place kDevice = Place::Cpu();
 #endif
 
-Model Load(const ModelWriter& writer, const ModelOptions& options = {.device = kDevice});
+Model Load(const ProgramEncoder& writer, const ModelOptions& options = {.device = kDevice});
 
 Tensor RandomTensor(Random& random, const Shape& shape);
 
@@ -23,7 +23,7 @@ Tensor RandomTensor(Random& random, const Shape& shape);
 // layers N has the variables "lN.forward.product", ".gates" and ".hidden", the same for "backward",
 // and "lN".
 // A second input, "offsets" [words, 12], may be added to the embeddings.
-ModelWriter Tagger(bool with_offsets = false);
+ProgramEncoder Tagger(bool with_offsets = false);
 
 // Ids for sentences of these lengths.
 Tensor Sentences(const std::vector<int64_t>& lengths, uint64_t seed = 1);

@@ -15,8 +15,8 @@ std::vector<float> ValuesOf(const Tensor& tensor) {
 Tensor Ones(const Shape& shape) { return TensorOf(shape, std::vector<float>(shape.numel(), 1)); }
 
 // Two nodes, y and z, that read the parameter x.
-ModelWriter TwoDropouts(const ModelWriter::AttributeMap& attributes) {
-  ModelWriter writer;
+ProgramEncoder TwoDropouts(const ProgramEncoder::AttributeMap& attributes) {
+  ProgramEncoder writer;
   writer.Parameter("x", Ones({200}));
   for (const std::string name : {"y", "z"}) {
     writer.Op("dropout", {{"X", {"x"}}}, {{"Out", {name}}, {"Mask", {name + ".mask"}}}, attributes);
@@ -36,7 +36,7 @@ TEST(TrainingModes, DropoutDrawsAnewInEachNodeAndRunUnlessItsSeedIsFixed) {
 
 TEST(TrainingModes, DropoutAndItsGradientScaleTheSameElements) {
   for (const std::string mode : {"downgrade_in_infer", "upscale_in_train"}) {
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {200});
     writer.Op("dropout", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"dropout_implementation", mode}});
     writer.Output("y");
@@ -51,10 +51,10 @@ TEST(TrainingModes, DropoutAndItsGradientScaleTheSameElements) {
 }
 
 TEST(TrainingModes, BatchNormGivesPaddlesFiveOutputs) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {2, 1});
   writer.Parameter("one", Ones({1}));
-  ModelWriter::SlotMap outputs;
+  ProgramEncoder::SlotMap outputs;
   for (const char* slot : {"Y", "MeanOut", "VarianceOut", "SavedMean", "SavedVariance"}) {
     outputs[slot] = {slot};
   }
@@ -72,7 +72,7 @@ TEST(TrainingModes, BatchNormGivesPaddlesFiveOutputs) {
 
 TEST(TrainingModes, PassesChangeNeitherAMaskNorABatchsStatistics) {
   Random random;
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {2, 16, 5, 5});
   writer.Parameter("filter", RandomTensor(random, {16, 16, 3, 3}));
   writer.Parameter("one", Ones({16}));
@@ -99,7 +99,7 @@ TEST(TrainingModes, RnnDropsBetweenLayersAndItsGradientDropsTheSame) {
   std::vector<Tensor> w(12, TensorOf({kUnits}, std::vector<float>(kUnits)));
   std::generate_n(w.begin(), 6, [&] { return RandomTensor(random, {kUnits, kUnits}); });
   const auto stack = [&](bool is_test) {
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("x", DataType::kFloat32, {3, 2, kUnits});
     writer.Parameter("h0", TensorOf({3, 2, kUnits}, std::vector<float>(6 * kUnits)));
     std::vector<std::string> weights(w.size());

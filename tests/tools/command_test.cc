@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tools/cli/npy.h"
 #include "tools/cli/npz.h"
 
@@ -22,7 +22,7 @@ using testing::Not;
 class CommandTest : public testing::Test {
  protected:
   CommandTest() {
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Input("ids", DataType::kInt64, {-1, 1}, /*lod_levels=*/1);
     writer.Parameter("table", TensorOf<float>({3, 2}, {0, 1, 2, 3, 4, 5}));
     writer.Op("lookup_table", {{"Ids", {"ids"}}, {"W", {"table"}}}, {{"Out", {"rows"}}});
@@ -114,7 +114,7 @@ TEST_F(CommandTest, RunNamesABadInput) {
 }
 
 TEST_F(CommandTest, RunTakesOtherWidthsAndArraysWithoutNames) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1});
   writer.Op("scale", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"scale", 2.0}});
   writer.Output("y");
@@ -135,7 +135,7 @@ TEST_F(CommandTest, RunTakesOtherWidthsAndArraysWithoutNames) {
 
 TEST_F(CommandTest, NamesStayText) {
   const std::string name("\"];\\N&lt;\n\x1b\xff\0词", 16);
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {1});
   writer.Op("relu", {{"X", {"x"}}}, {{"Out", {name}}});
   writer.Output(name);
@@ -207,7 +207,7 @@ TEST_F(CommandTest, InspectWorksOnAModelThatCannotRun) {
 }
 
 TEST_F(CommandTest, InspectListsTheOperatorsToBuildWithAndWithoutFusion) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1, 2});
   writer.Parameter("w", TensorOf<float>({2, 2}, {0, 1, 2, 3}));
   writer.Parameter("b", TensorOf<float>({2}, {4, 5}));

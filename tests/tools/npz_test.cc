@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tools/cli/npy.h"
 
 namespace scull::test {

@@ -2,7 +2,7 @@ add_subdirectory(math)
 
 op_library(add_layer_norm_op DEPS elementwise layer_norm)
 op_library(assign_value_op OPS assign_value shape memcpy_h2d)
-op_library(batch_norm_op DEPS batch_norm)
+op_library(batch_norm_op DEPS batch_norm batch_norm_training)
 op_library(beam_search_op DEPS beam_search)
 op_library(bert_encoder_op OPS fused_embedding_eltwise_layernorm multihead_matmul
            DEPS bert_encoder_functor fc)
@@ -18,7 +18,8 @@ op_library(crf_decoding_op DEPS crf_decoding)
 op_library(cross_entropy_op OPS cross_entropy cross_entropy2 softmax_with_cross_entropy
            DEPS cross_entropy softmax)
 op_library(ctc_op OPS warpctc ctc_align DEPS ctc_align ctc_loss)
-op_library(dropout_op DEPS elementwise)
+op_library(dequantize_op OPS scull_dequantize DEPS quantized_parameter)
+op_library(dropout_op DEPS dropout elementwise)
 op_library(elementwise_op
            OPS elementwise_add elementwise_sub elementwise_mul elementwise_div elementwise_max
                elementwise_min elementwise_pow elementwise_floordiv elementwise_mod equal not_equal
@@ -39,6 +40,7 @@ op_library(inverse_op DEPS matrix_inverse)
 op_library(layer_norm_op OPS layer_norm skip_layernorm DEPS layer_norm)
 op_library(linear_chain_crf_op DEPS linear_chain_crf)
 op_library(lod_reset_op)
+op_library(lookup_layer_norm_op DEPS bert_encoder_functor cast strided_copy)
 op_library(lookup_table_op OPS lookup_table lookup_table_v2 DEPS embedding selected_rows_functor)
 op_library(lstm_op OPS lstm lstmp fusion_lstm lstm_unit DEPS fc lstm_compute lstm_unit)
 op_library(matmul_op OPS matmul matmul_v2 DEPS blas)
@@ -47,6 +49,7 @@ op_library(mul_op OPS mul fc fc_softmax DEPS fc fc_softmax softmax)
 op_library(nce_op DEPS nce)
 op_library(pad_op OPS pad pad2d pad3d DEPS padding)
 op_library(pool_op OPS pool2d pool3d max_pool2d_with_index max_pool3d_with_index DEPS pooling)
+op_library(positions_op OPS range cumsum tril_triu DEPS positions)
 op_library(prelu_op DEPS prelu)
 op_library(reduce_op
            OPS reduce_sum reduce_mean reduce_prod reduce_max reduce_min mean arg_max arg_min
@@ -73,6 +76,7 @@ op_library(sum_op OPS sum fill_zeros_like merge_selected_rows unpack_selected_ro
            DEPS elementwise math_function selected_rows_functor)
 op_library(tensor_array_op OPS write_to_array read_from_array beam_search_decode
            DEPS beam_search_decode)
+op_library(tile_op OPS tile expand expand_as expand_as_v2 DEPS reduce strided_copy)
 op_library(top_k_op DEPS top_k)
 op_library(transpose_op OPS transpose transpose2 DEPS transpose)
 op_library(tree_conv_op DEPS tree_conv)
@@ -84,9 +88,6 @@ op_library(unpool_op DEPS unpooling)
 op_library(viterbi_decode_op DEPS crf_decoding)
 op_library(where_op DEPS where)
 op_library(while_op)
+cc_library(quantized_parameter SRCS quantized_parameter.cc DEPS quantize registry)
 
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()
 op_registration(builtin_operators)

@@ -7,18 +7,20 @@ if(NOT nanobind_FOUND)
 endif()
 
 cc_library(python_kernel
-           SRCS kernel.cc functor_table.cc dense_functors.cc sequence_functors.cc sparse_functors.cc
+           SRCS dense_functors.cc functor_table.cc kernel.cc sequence_functors.cc
+                sparse_functors.cc training_functors.cc
            DEPS builtin_operators
            PRIVATE_DEPS beam_search_decode bert_encoder_functor blas context_project cpu_vec
-                        fc_softmax math_function matrix_bit_code rnn sample_prob
+                        fc_softmax math_function matrix_bit_code optimizer quantize rnn sample_prob
                         selected_rows_functor sequence2batch sequence_scale strided_copy tree2col
                         vol2col)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN scull
-                    module.cc arrays.cc errors.cc lod.cc model.cc ops.cc)
+                    module.cc arrays.cc errors.cc graph.cc lod.cc model.cc ops.cc quantize.cc
+                    trainer.cc)
 target_compile_options(nanobind-static PRIVATE -w)
 target_sources(_core PRIVATE lac.cc lac_tokenizer.cc lac_words.cc)
-target_link_libraries(_core PRIVATE command_line inference python_kernel)
+target_link_libraries(_core PRIVATE command_line graph_builder inference python_kernel training)
 # Another framework in the process may use the same names, so only the entry point is exported.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 # A RUNPATH would hide the interpreter's own RPATH. Under conda that would load the system's older
@@ -44,7 +46,3 @@ foreach(entry IN LISTS entries)
 endforeach()
 
 install(TARGETS _core scull_openblas DESTINATION scull COMPONENT python EXCLUDE_FROM_ALL)
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()

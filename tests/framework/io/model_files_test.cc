@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/framework/io/read_error.h"
 
 namespace scull::test {
@@ -11,8 +11,8 @@ namespace fs = std::filesystem;
 // Byte order puts w_10 before w_2, and an upper-case name before both.
 const std::map<std::string, float> kWeights = {{"w_2", 2}, {"w_10", 10}, {"Z/bias", -1}};
 
-ModelWriter WithWeights(const std::map<std::string, float>& weights) {
-  ModelWriter writer;
+ProgramEncoder WithWeights(const std::map<std::string, float>& weights) {
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {-1});
   for (const auto& [name, value] : weights) writer.Parameter(name, TensorOf<float>({1}, {value}));
   writer.Output("x");

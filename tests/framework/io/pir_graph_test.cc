@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "tests/framework/io/model_writer.h"
 #include "tests/framework/io/pir_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/framework/io/read_error.h"
 
 namespace scull::test::pir {

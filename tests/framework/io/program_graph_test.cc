@@ -1,4 +1,4 @@
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/framework/io/read_error.h"
 
 namespace scull::test {
@@ -6,18 +6,18 @@ namespace {
 
 using testing::ElementsAre;
 using testing::ElementsAreArray;
-using Encoded = ModelWriter::Encoded;
+using Encoded = ProgramEncoder::Encoded;
 
 class ProgramGraphTest : public testing::Test {
  protected:
   ProgramGraphTest() { writer_.Input("x", DataType::kInt64, {-1, 1}, /*lod_levels=*/1); }
 
   void Step(const std::string& from, const std::string& to,
-            const ModelWriter::AttributeMap& attributes = {}) {
+            const ProgramEncoder::AttributeMap& attributes = {}) {
     writer_.Op("step", {{"X", {from}}}, {{"Out", {to}}}, attributes);
   }
   void EndLoop(const std::string& variable) {
-    const ModelWriter::Body body = writer_.EndBody();
+    const ProgramEncoder::Body body = writer_.EndBody();
     writer_.Op("loop", {{"X", {variable}}}, {{"Out", {variable}}}, {{"sub_block", body}});
   }
 
@@ -27,7 +27,7 @@ class ProgramGraphTest : public testing::Test {
     return writer_.Save(folder_.path());
   }
 
-  ModelWriter writer_;
+  ProgramEncoder writer_;
   const TemporaryFolder folder_;
 };
 
@@ -83,7 +83,7 @@ TEST_F(ProgramGraphTest, ConvertsAttributesAndDropsBookkeeping) {
         {"op_role", 0},
         {"op_callstack", "..."},
         {"@ENABLE_CACHE", true},
-        {"shape", ModelWriter::VariableName{"x"}},
+        {"shape", ProgramEncoder::VariableName{"x"}},
         {"sizes", typed(14, BytesField(18, "x") + BytesField(18, "x"))}});
   const Graph graph = Read("y");
   const Node& node = graph.main.nodes.at(0);
@@ -139,9 +139,9 @@ TEST_F(ProgramGraphTest, LetsOneOfTwoBodiesWriteAVariableFirst) {
   writer_.Variable("y", DataType::kFloat32, {1});
   writer_.BeginBody();
   Step("x", "y");
-  const ModelWriter::Body first = writer_.EndBody();
+  const ProgramEncoder::Body first = writer_.EndBody();
   writer_.BeginBody();
-  const ModelWriter::Body second = writer_.EndBody();
+  const ProgramEncoder::Body second = writer_.EndBody();
   writer_.Op("branch", {}, {{"Out", {"y"}}}, {{"a", first}, {"b", second}});
   const Graph graph = Read("y");
 
@@ -183,13 +183,13 @@ TEST_F(ProgramGraphTest, HidesABodysOwnVariables) {
 
 TEST_F(ProgramGraphTest, RefusesACycleOfBlocks) {
   writer_.BeginBody();
-  Step("x", "x", {{"sub_block", ModelWriter::Body{1}}});
+  Step("x", "x", {{"sub_block", ProgramEncoder::Body{1}}});
   EndLoop("x");
   EXPECT_THAT(ReadError(Save("x")), Mentions("block 1 is nested in itself"));
 }
 
 TEST_F(ProgramGraphTest, RefusesABlockThatDoesNotExist) {
-  Step("x", "x", {{"sub_block", ModelWriter::Body{7}}});
+  Step("x", "x", {{"sub_block", ProgramEncoder::Body{7}}});
   EXPECT_THAT(ReadError(Save("x")), Mentions("block 7"));
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 #include "tests/framework/io/read_error.h"
 
 namespace scull::test {
@@ -13,7 +13,7 @@ using testing::ElementsAre;
 class TensorRecordTest : public testing::Test {
  protected:
   Tensor RoundTrip(const Tensor& stored, std::optional<DataType> declared = {}) {
-    ModelWriter writer;
+    ProgramEncoder writer;
     writer.Parameter("w", stored, declared);
     writer.Output("w");
     writer.Save(folder_.path());
@@ -102,7 +102,7 @@ TEST_F(TensorRecordTest, ReadsSelectedRowsAsTheyAre) {
 
 TEST_F(TensorRecordTest, LoadsASparseParameterAsItsTableAndTrustsNoField) {
   const SelectedRows sparse = {3, TensorOf<int64_t>({3}, {2, 0, 2}), matrix_.Reshape({3, 2})};
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Parameter("w", sparse);
   writer.Output("w");
   writer.Save(folder_.path());

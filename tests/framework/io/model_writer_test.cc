@@ -55,7 +55,7 @@ TEST(WriteModel, KeepsFilesThatOnlyLookLikeAModel) {
 }
 
 TEST(WriteModel, LoopsOverwriteVariablesAndFillArrays) {
-  ModelWriter writer;
+  ProgramEncoder writer;
   writer.Input("x", DataType::kFloat32, {1});
   writer.Parameter("../limit", One(20));
   writer.TensorArray("seen");

@@ -1,4 +1,4 @@
-#include "tests/framework/io/model_writer.h"
+#include "tests/framework/io/program_encoder.h"
 
 namespace scull::test {
 namespace {
@@ -62,16 +62,16 @@ struct AttributeEncoder {
     for (const double value : values) bytes += FloatField(7, value);
     return bytes;
   }
-  std::string operator()(ModelWriter::Body body) const {
+  std::string operator()(ProgramEncoder::Body body) const {
     return Type(8) + IntegerField(12, body.block);
   }
-  std::string operator()(const ModelWriter::VariableName& variable) const {
+  std::string operator()(const ProgramEncoder::VariableName& variable) const {
     return Type(13) + BytesField(17, variable.name);
   }
-  std::string operator()(const ModelWriter::Encoded& encoded) const { return encoded.bytes; }
+  std::string operator()(const ProgramEncoder::Encoded& encoded) const { return encoded.bytes; }
 };
 
-std::string EncodeSlots(int number, const ModelWriter::SlotMap& slots) {
+std::string EncodeSlots(int number, const ProgramEncoder::SlotMap& slots) {
   std::string bytes;
   for (const auto& [name, variables] : slots) {
     std::string slot = BytesField(1, name);
@@ -81,9 +81,9 @@ std::string EncodeSlots(int number, const ModelWriter::SlotMap& slots) {
   return bytes;
 }
 
-std::string EncodeOp(const std::string& type, const ModelWriter::SlotMap& inputs,
-                     const ModelWriter::SlotMap& outputs,
-                     const ModelWriter::AttributeMap& attributes) {
+std::string EncodeOp(const std::string& type, const ProgramEncoder::SlotMap& inputs,
+                     const ProgramEncoder::SlotMap& outputs,
+                     const ProgramEncoder::AttributeMap& attributes) {
   std::string op = EncodeSlots(1, inputs) + EncodeSlots(2, outputs) + BytesField(3, type);
   for (const auto& [name, value] : attributes) {
     op += BytesField(4, BytesField(1, name) + std::visit(AttributeEncoder(), value));
@@ -118,48 +118,48 @@ std::string SelectedRowsRecord(const SelectedRows& sparse) {
   return bytes + BytesOf(sparse.height) + TensorBody(sparse.value);
 }
 
-ModelWriter::ModelWriter() : blocks_{{.parent = -1}} {
+ProgramEncoder::ProgramEncoder() : blocks_{{.parent = -1}} {
   Declare("feed", IntegerField(1, kFeedList), /*persistable=*/true);
   Declare("fetch", IntegerField(1, kFetchList), /*persistable=*/true);
 }
 
-void ModelWriter::Input(const std::string& name, DataType dtype, const Shape& shape,
-                        int lod_levels) {
+void ProgramEncoder::Input(const std::string& name, DataType dtype, const Shape& shape,
+                           int lod_levels) {
   Variable(name, dtype, shape, lod_levels);
   // Paddle prepends each feed, so that they end up in reverse order.
   blocks_[0].ops.insert(
       0, EncodeOp("feed", {{"X", {"feed"}}}, {{"Out", {name}}}, {{"col", inputs_++}}));
 }
 
-void ModelWriter::Output(const std::string& name) {
+void ProgramEncoder::Output(const std::string& name) {
   Op("fetch", {{"X", {name}}}, {{"Out", {"fetch"}}}, {{"col", outputs_++}});
 }
 
-void ModelWriter::Parameter(const std::string& name, const Tensor& value,
-                            std::optional<DataType> declared) {
+void ProgramEncoder::Parameter(const std::string& name, const Tensor& value,
+                               std::optional<DataType> declared) {
   Declare(name, LodTensorType(declared.value_or(value.dtype()), value.shape(), 0),
           /*persistable=*/true);
   records_[name] = TensorRecord(value);
 }
 
-void ModelWriter::Parameter(const std::string& name, const SelectedRows& value) {
+void ProgramEncoder::Parameter(const std::string& name, const SelectedRows& value) {
   const std::string type = TensorType(value.value.dtype(), {value.height, value.value.columns()});
   Declare(name, IntegerField(1, kSelectedRows) + BytesField(2, type), /*persistable=*/true);
   records_[name] = SelectedRowsRecord(value);
 }
 
-void ModelWriter::Variable(const std::string& name, DataType dtype, const Shape& shape,
-                           int lod_levels) {
+void ProgramEncoder::Variable(const std::string& name, DataType dtype, const Shape& shape,
+                              int lod_levels) {
   Declare(name, LodTensorType(dtype, shape, lod_levels), /*persistable=*/false);
 }
 
-void ModelWriter::TensorArray(const std::string& name) {
+void ProgramEncoder::TensorArray(const std::string& name) {
   const std::string items = BytesField(1, TensorType(DataType::kFloat32, {}));
   Declare(name, IntegerField(1, kTensorArray) + BytesField(4, items), /*persistable=*/false);
 }
 
-void ModelWriter::Op(const std::string& type, const SlotMap& inputs, const SlotMap& outputs,
-                     const AttributeMap& attributes) {
+void ProgramEncoder::Op(const std::string& type, const SlotMap& inputs, const SlotMap& outputs,
+                        const AttributeMap& attributes) {
   for (const auto& [slot, names] : outputs) {
     for (const std::string& name : names) {
       if (!declared_.contains(name)) Variable(name, DataType::kFloat32, {-1});
@@ -168,16 +168,16 @@ void ModelWriter::Op(const std::string& type, const SlotMap& inputs, const SlotM
   blocks_[current_].ops += EncodeOp(type, inputs, outputs, attributes);
 }
 
-void ModelWriter::BeginBody() {
+void ProgramEncoder::BeginBody() {
   blocks_.push_back({.parent = current_});
   current_ = static_cast<int>(blocks_.size()) - 1;
 }
 
-ModelWriter::Body ModelWriter::EndBody() {
+ProgramEncoder::Body ProgramEncoder::EndBody() {
   return {std::exchange(current_, blocks_[current_].parent)};
 }
 
-std::string ModelWriter::Program() const {
+std::string ProgramEncoder::Program() const {
   std::string bytes;
   for (int index = 0; const Block& block : blocks_) {
     bytes += BytesField(
@@ -186,7 +186,7 @@ std::string ModelWriter::Program() const {
   return bytes + BytesField(4, IntegerField(1, 2006002));
 }
 
-std::string ModelWriter::Save(const std::string& folder, FileLayout layout) const {
+std::string ProgramEncoder::Save(const std::string& folder, FileLayout layout) const {
   const bool prefix = layout == FileLayout::kPrefix;
   WriteFile(folder + (prefix ? "/inference.pdmodel" : "/__model__"), Program());
   std::string combined;
@@ -203,7 +203,7 @@ std::string ModelWriter::Save(const std::string& folder, FileLayout layout) cons
   return folder;
 }
 
-void ModelWriter::Declare(const std::string& name, const std::string& type, bool persistable) {
+void ProgramEncoder::Declare(const std::string& name, const std::string& type, bool persistable) {
   declared_.insert(name);
   blocks_[current_].variables += BytesField(
       3, BytesField(1, name) + BytesField(2, type) + IntegerField(3, persistable ? 1 : 0));

@@ -1,6 +1,6 @@
 // Writes small models as Paddle would save them.
 //
-//   ModelWriter writer;
+//   ProgramEncoder writer;
 //   writer.Input("x", DataType::kFloat32, {-1, 2});
 //   writer.Parameter("w", TensorOf<float>({2, 1}, {3, 4}));
 //   writer.Op("mul", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"y"}}}, {{"x_num_col_dims", 1}});
@@ -38,7 +38,7 @@ enum class FileLayout {
   kPrefix,    // inference.pdmodel and inference.pdiparams
 };
 
-class ModelWriter {
+class ProgramEncoder {
  public:
   // clang-format off
   struct Body { int block; };
@@ -51,7 +51,7 @@ class ModelWriter {
   using AttributeMap = std::map<std::string, AttributeValue>;
   using SlotMap = std::map<std::string, std::vector<std::string>>;
 
-  ModelWriter();
+  ProgramEncoder();
 
   void Input(const std::string& name, DataType dtype, const Shape& shape, int lod_levels = 0);
   void Output(const std::string& name);

@@ -1,4 +1,0 @@
-functor_benchmark(global_norm)
-functor_benchmark(optimizer)
-functor_benchmark(batch_norm_training)
-functor_benchmark(dropout)

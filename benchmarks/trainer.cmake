@@ -1,1 +1,0 @@
-functor_benchmark(training)

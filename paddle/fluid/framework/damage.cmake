@@ -1,1 +1,0 @@
-target_sources(tensor PRIVATE limits.cc)

@@ -1,1 +1,0 @@
-target_sources(inference PRIVATE signature.cc)

@@ -1,6 +1,0 @@
-math_library(global_norm SIMD jit/global_norm_kernels.cc DEPS math_function row_groups)
-math_library(optimizer SIMD jit/optimizer_kernels.cc DEPS global_norm)
-target_sources(optimizer PRIVATE detail/optimizer_cpu.cc detail/optimizer_options.cc)
-math_library(batch_norm_training SIMD jit/batch_norm_training_kernels.cc DEPS batch_norm)
-math_library(dropout SIMD jit/dropout_kernels.cc)
-target_link_libraries(rnn PRIVATE dropout)

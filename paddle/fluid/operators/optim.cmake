@@ -1,2 +1,0 @@
-target_link_libraries(batch_norm_op PUBLIC batch_norm_training)
-target_link_libraries(dropout_op PUBLIC dropout)

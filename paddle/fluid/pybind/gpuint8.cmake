@@ -1,1 +1,0 @@
-target_link_libraries(python_kernel PRIVATE quantize)

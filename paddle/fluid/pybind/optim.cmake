@@ -1,2 +1,0 @@
-target_sources(python_kernel PRIVATE training_functors.cc)
-target_link_libraries(python_kernel PRIVATE optimizer)

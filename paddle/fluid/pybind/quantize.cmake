@@ -1,1 +1,0 @@
-target_sources(_core PRIVATE quantize.cc)

@@ -1,1 +1,0 @@
-cc_test(graph_builder_test SRCS graph_builder_test.cc DEPS graph_builder tagger)

@@ -1,1 +1,0 @@
-target_link_libraries(command_line PRIVATE collective)

@@ -1,1 +1,0 @@
-target_sources(command_line PRIVATE quantize.cc)
