@@ -21,6 +21,7 @@ from .errors import (
 )
 from .graph import Graph, Initializer, Var
 from .model import Model, TensorInfo
+from .quantization import QuantizeReport, quantize
 from .ragged import Ragged
 from .trainer import Trainer
 
@@ -36,12 +37,14 @@ __all__ = [
     "MissingFileError",
     "Model",
     "OutOfMemoryError",
+    "QuantizeReport",
     "Ragged",
     "TensorInfo",
     "Trainer",
     "UnavailableError",
     "UnsupportedError",
     "Var",
+    "quantize",
 ]
 
 

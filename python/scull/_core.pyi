@@ -177,3 +177,17 @@ def stream_of(device: str, /) -> int: ...
 def wait_for_stream_of(device: str, /) -> None: ...
 def shape_of(array: Any, /) -> list[int]: ...
 def is_bfloat16(value: object, /) -> bool: ...
+def quantize(
+    path: bytes,
+    folder: bytes,
+    exclude: Sequence[str],
+    samples: Sequence[Mapping[str, tuple[Any, Lod | None]]],
+    device: str,
+    threads: int,
+    /,
+) -> tuple[
+    list[tuple[str, list[int], int, int]],
+    int,
+    int,
+    list[tuple[str, str, float, float, float, float]],
+]: ...

@@ -96,7 +96,7 @@ class Model:
             raise MissingFileError(str(error)) from None
         self._inputs = _describe(self._model.inputs())
         self._outputs = _describe(self._model.outputs())
-        self._feed = Inputs({info.name: info.dtype for info in self._inputs})
+        self._feed = Inputs({info.name: info.dtype for info in self._inputs}, device)
 
     @property
     def inputs(self) -> tuple[TensorInfo, ...]:
@@ -129,33 +129,6 @@ class Model:
         inputs, outputs = (", ".join(map(str, infos)) for infos in (self._inputs, self._outputs))
         return f"<scull.Model {self._path!r} on {self._device}: ({inputs}) -> ({outputs})>"
 
-<<<<<<< Updated upstream
-    def _operand(self, name: str, value: Any) -> tuple[Any, _core.Lod | None]:
-        values, lod = unpack(value)
-        dtype = self._dtypes[name]
-        if is_on_gpu(values):
-            return self._once_written(values), lod
-        if dtype is None:
-            return values, lod
-        return convert(values, dtype, f"the input '{name}'"), lod
-
-    def _once_written(self, tensor: Any) -> Any:
-        """A GPU tensor, after the work that its owner has queued. Our streams wait for no other."""
-        stream = _core.stream_of(self._device)
-        if stream == 0:  # the model is on the CPU
-            return tensor
-        capsule = tensor.__dlpack__(stream=stream)
-        # Each concurrent run has a stream of its own, which is not chosen yet.
-        _core.wait_for_stream_of(self._device)
-        return capsule
-
-    def _wrong_names(self, inputs: Mapping[str, Any]) -> str:
-        faults = [f"the input {name!r} is missing" for name in self._dtypes if name not in inputs]
-        faults += [f"there is no input {name!r}" for name in inputs if name not in self._dtypes]
-        return f"{'; '.join(faults)}; the model takes {list(self._dtypes)}"
-
-=======
->>>>>>> Stashed changes
 
 def _describe(infos: Iterable[tuple[str, str, list[int], int]]) -> tuple[TensorInfo, ...]:
     return tuple(TensorInfo(name, dtype, tuple(shape), lod) for name, dtype, shape, lod in infos)

@@ -75,7 +75,8 @@ def quantize(
         raise InvalidTypeError(f"exclude must hold the names of parameters, got {names!r}")
     model = Model(path, device, threads, optimize=False)  # only to check and convert the arguments
     given = [] if inputs is None else [inputs] if isinstance(inputs, Mapping) else inputs
-    samples = [model._operands(sample) for sample in given]
+    keys = [info.name for info in model.inputs]
+    samples = [dict(zip(keys, model._feed.operands(one), strict=True)) for one in given]
     del model
 
     parameters, before, after, outputs = _core.quantize(

@@ -205,12 +205,8 @@ TEST(Trainer, RefusesWhatItCannotTrain) {
   refuses("positive", {.loss = "loss", .clip_global_norm = 0});
 
   Graph quantised = Regression().PrunedGraph();
-  for (Value& value : quantised.values) {
-    if (value.name != "w") continue;
-    value.constant = TensorOf<int8_t>({2, 1}, {1, 2});
-    value.scales = TensorOf<float>({1}, {1});
-  }
-  ExpectError({"quantised", "'w'"}, [&] { Trainer(GraphBuilder(quantised), Options()); });
+  quantised.main.nodes.front().type = "scull_dequantize";
+  ExpectError({"quantised"}, [&] { Trainer(GraphBuilder(quantised), Options()); });
 }
 
 TEST(Trainer, SavesAModelForInferenceWithoutTheLoss) {

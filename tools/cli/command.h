@@ -29,6 +29,7 @@ Command RunCommand();
 Command BenchCommand();
 Command InspectCommand();
 Command TrainCommand();
+Command QuantizeCommand();
 Command InfoCommand();
 
 // Sets the flags among `words` and returns the operand. gflags' own parser would accept the flags

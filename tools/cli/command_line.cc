@@ -26,9 +26,10 @@ void PrintOverview(std::span<const Command> commands) {
 }
 
 void Dispatch(std::span<const std::string> words) {
-  const Command commands[] = {RunCommand(), BenchCommand(), InspectCommand(), TrainCommand(),
-                              InfoCommand()};
-  if (words.empty()) throw UsageError("expected a command: run, bench, inspect, train or info");
+  const Command commands[] = {RunCommand(),   BenchCommand(),    InspectCommand(),
+                              TrainCommand(), QuantizeCommand(), InfoCommand()};
+  if (words.empty())
+    throw UsageError("expected a command: run, bench, inspect, train, quantize or info");
   if (AsksForHelp(words[0]) || words[0] == "help") return PrintOverview(commands);
   if (words[0] == "--version") return fmt::print("scull {}\n", SCULL_VERSION);
 

@@ -8,7 +8,8 @@
 #include "tools/cli/command.h"
 
 DEFINE_string(inputs, "",
-              "an .npz file of inputs by name, or one .npy; bench also takes a folder of them");
+              "an .npz file of inputs by name, or one .npy; bench and quantize also take a folder");
+DEFINE_string(save, "", "the folder to write the new model into");
 DEFINE_bool(json, false, "whether to print JSON instead of text");
 
 DEFINE_string(device, "cpu", "cpu, gpu or gpu:N");

@@ -10,6 +10,7 @@
 
 DECLARE_string(inputs);
 DECLARE_bool(json);
+DECLARE_string(save);
 
 namespace scull::cli {
 

@@ -7,6 +7,7 @@
 
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/on_host.h"
+#include "paddle/fluid/inference/int8_readers.h"
 #include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/inference/prepare.h"
 #include "paddle/fluid/operators/builtin_operators.h"
@@ -32,6 +33,7 @@ struct Summary {
   Counts fused_operators;
   Counts half_operators;
   std::set<std::string> unfit_parameters;  // for the halves
+  Counts int8;                             // those of them that read a quantised parameter
   std::set<std::string> unsupported;
   std::set<std::string> on_host;  // in a GPU plan
   std::string scull_ops;  // the value of the CMake option, for a runtime of this model alone
@@ -78,6 +80,7 @@ Json ToJson(const Summary& summary) {
           {"fused_operators", summary.fused_operators},
           {"half_operators", summary.half_operators},
           {"unfit_parameters", summary.unfit_parameters},
+          {"int8", summary.int8},
           {"unsupported", summary.unsupported},
           {"on_host", summary.on_host},
           {"scull_ops", summary.scull_ops}};
@@ -111,6 +114,7 @@ void Print(const Summary& summary) {
     PrintCounts("Of those, in half precision", summary.half_operators);
   for (const std::string& name : summary.unfit_parameters)
     fmt::print("Out of range for half precision, so kept in float32: {}\n", name);
+  if (!summary.int8.empty()) PrintCounts("Operators with weights in int8", summary.int8);
   for (const std::string& type : summary.on_host) fmt::print("Runs on the host: {}\n", type);
   fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");
   for (const std::string& type : summary.unsupported) fmt::print("  {}\n", Printable(type));
@@ -141,6 +145,7 @@ void Inspect(const std::string& path) {
     ++summary.fused_operators[node.type];
     if (WorksOnHalves(graph, node)) ++summary.half_operators[node.type];
     needed.insert(node.type);
+    if (CountInt8Inputs(graph, node) > 0) ++summary.int8[node.type];
     if (!registry.Has(node.type)) summary.unsupported.insert(node.source_type);
     if (IsOnHost(node) || (options.device.is_gpu() && registry.IsHostOnly(node.type)))
       summary.on_host.insert(node.type);

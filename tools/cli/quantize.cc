@@ -10,7 +10,6 @@
 #include "tools/cli/npz.h"
 #include "tools/cli/npz_folder.h"
 
-DECLARE_string(save);
 DEFINE_string(exclude, "", "the parameters to keep in float32, separated by commas");
 
 namespace scull::cli {

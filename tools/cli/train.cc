@@ -17,7 +17,6 @@
 
 DECLARE_string(device);
 DECLARE_string(outputs);
-DEFINE_string(save, "", "the folder to write the new model into");
 DEFINE_string(data, "", "a folder of .npz files, one batch each, which are taken in name order");
 DEFINE_int32(epochs, 1, "how often to go through the data, 1 or more");
 DEFINE_validator(epochs, [](const char*, int32_t epochs) { return epochs > 0; });

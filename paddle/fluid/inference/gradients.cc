@@ -1,6 +1,7 @@
 #include "paddle/fluid/inference/gradients.h"
 
 #include "paddle/fluid/framework/backward.h"
+#include "paddle/fluid/inference/quantized_graph.h"
 
 namespace scull {
 namespace {
@@ -30,6 +31,7 @@ GradientTensors AsTensors(Graph& graph, ValueId gradient, bool sparse) {
 
 void AppendGradients(Graph& graph, const Registry& registry, std::span<const std::string> outputs,
                      bool sparse) {
+  ExpandQuantized(graph);
   AppendBackward(graph, registry, outputs, Joiners());
   for (size_t i = 0, count = graph.main.results.size(); i < count; ++i) {
     const GradientTensors tensors = AsTensors(graph, graph.main.results[i], sparse);

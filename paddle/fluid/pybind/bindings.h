@@ -16,5 +16,6 @@ void BindLod(nb::module_& module);
 void BindModel(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindTrainer(nb::module_& module);
+void BindQuantize(nb::module_& module);
 
 }  // namespace scull::python

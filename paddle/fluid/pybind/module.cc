@@ -28,6 +28,7 @@ void BindAll(nb::module_& module) {
   BindModel(module);
   BindOps(module);
   BindTrainer(module);
+  BindQuantize(module);
 }
 
 }  // namespace

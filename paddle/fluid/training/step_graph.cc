@@ -8,6 +8,7 @@
 #include "paddle/fluid/inference/passes/rewriter.h"
 #include "paddle/fluid/inference/signature.h"
 #include "paddle/fluid/operators/builtin_operators.h"
+#include "paddle/fluid/operators/quantized_parameter.h"
 #include "paddle/fluid/platform/contains.h"
 #include "paddle/fluid/training/forward_passes.h"
 #include "paddle/fluid/training/training_modes.h"
@@ -34,17 +35,16 @@ NamedVar FindLoss(const GraphBuilder& builder, const std::string& name) {
 
 // The parameters that the graph reads.
 std::vector<ValueId> ParametersOf(const Graph& graph) {
+  ForEachNode(graph.main, [](const Node& node) {
+    if (node.type != operators::kDequantizeType) return;
+    Fail(ErrorCode::kUnsupported,
+         "a quantised model cannot be trained: train the original, and quantise the result");
+  });
   const std::vector<int> uses = CountUses(graph);
   std::vector<ValueId> parameters;
   for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
     const Value& value = graph.values[id];
     if (!value.constant.defined() || uses[id] == 0) continue;
-    if (value.scales.defined()) {
-      Fail(ErrorCode::kUnsupported,
-           "a quantised model cannot be trained, and '{}' is int8: train the original, and "
-           "quantise the result",
-           value.name);
-    }
     parameters.push_back(id);
   }
   return parameters;
