@@ -9,9 +9,9 @@ import pytest
 
 import scull
 
-PADDLE = os.environ.get("SCULL_PADDLE_PYTHON") or (
-    importlib.util.find_spec("paddle") and sys.executable
-)
+# The folder of C++ sources is found too, as a package with no origin.
+SPEC = importlib.util.find_spec("paddle")
+PADDLE = os.environ.get("SCULL_PADDLE_PYTHON") or (SPEC and SPEC.origin and sys.executable)
 OFFSETS = [0, 3, 4, 9]
 
 
