@@ -135,12 +135,15 @@ TEST(FuseAttention, TakesSizesThatAreInferredOrComputed) {
   const std::string listed = attend([&](const auto& columns) {
     return net.Op("reshape2", {{"X", {columns}}, {"ShapeTensor", sizes}});
   });
-  EXPECT_EQ(listed, kFused);
+  // A GPU plan first brings the two sizes that are fed to the host.
+  const char* const fused =
+      kDevice.is_gpu() ? "fc [assign] [assign] reshape2 self_attention" : kFused;
+  EXPECT_EQ(listed, fused);
   const std::string stacked = attend([&](const auto& columns) {
     const auto shape = net.Op("stack", {{"X", sizes}}, {}, "Y");
     return net.Op("reshape2", {{"X", {columns}}, {"Shape", {shape}}});
   });
-  EXPECT_EQ(stacked, kFused);
+  EXPECT_EQ(stacked, fused);
 }
 
 TEST(FuseAttention, TakesFactorsAnywhere) {

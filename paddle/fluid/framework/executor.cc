@@ -28,8 +28,8 @@ void Executor::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Pr
   arena_.Grow();
 }
 
-void Executor::Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
-                   Profiler* profiler) {
+void Executor::RunOnDevice(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
+                           Profiler* profiler) {
   const Routine& main = plan_.main();
   for (const ValueId value : main.results()) {
     if (!Contains(main.captures(), value)) frame_.Release(value);  // so that it is in the arena

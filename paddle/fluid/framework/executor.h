@@ -26,8 +26,8 @@ class Executor {
   void Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profiler* profiler = nullptr);
   // The same, but the results stay on the device, where `consume` finds them in the frame. It may
   // change their elements, and must keep no copy of them.
-  void Run(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
-           Profiler* profiler = nullptr);
+  void RunOnDevice(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
+                   Profiler* profiler = nullptr);
   // Only queues the run, whose inputs must be contiguous and on the device. The results stay where
   // they are made, but outside the arena.
   std::vector<Tensor> Queue(std::span<const Tensor> inputs);

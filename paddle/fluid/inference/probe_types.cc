@@ -153,7 +153,7 @@ class Prober {
       inputs.push_back(MakeUp(graph_.values[id], sizes, filling));
     }
     std::vector<Tensor> outputs(graph_.main.results.size());
-    executor_.Run(inputs, std::span(outputs));
+    executor_.Run(inputs, outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& output = outputs[i];
       if (i == types_.size()) {

@@ -54,7 +54,7 @@ void BatchRunner::Run(const TensorMap& batch, Generator& generator, Profiler* pr
     consume(outcome);
   };
   try {
-    executor_.Run(arguments_, finish, profiler);
+    executor_.RunOnDevice(arguments_, finish, profiler);
   } catch (const Error& error) {
     if (ran || error.code() != ErrorCode::kInvalidArgument) throw;
     Fail(error.code(), "{}{}", error.what(), DifferencesFromDeclared(inputs_, fed.tensors));

@@ -19,7 +19,8 @@ fused_sgd = partial(optim.SGD, fused=True)
 def dense(rule: Rule, *shape: int) -> Call:
     parameter = rand(shape)
     parameter.grad = rand(shape)
-    return rule([parameter], lr=1e-4).step
+    step: Call = rule([parameter], lr=1e-4).step
+    return step
 
 
 def sparse_gradient(height: int, width: int, rows: int) -> torch.Tensor:
@@ -42,7 +43,8 @@ def adam_sparse(height: int, width: int, rows: int) -> Call:
 def adam_lazy(height: int, width: int, rows: int) -> Call:
     parameter = rand(height, width)
     parameter.grad = sparse_gradient(height, width, rows)
-    return optim.SparseAdam([parameter], lr=1e-4).step
+    step: Call = optim.SparseAdam([parameter], lr=1e-4).step
+    return step
 
 
 BY_NAME: Table = {
