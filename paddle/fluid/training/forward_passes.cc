@@ -40,6 +40,7 @@ void OptimizeForward(Graph& graph, const Registry& registry, const TrainerOption
   const auto enabled = [&](const char* pass) { return !Contains(options.disabled_passes, pass); };
   if (enabled("drop_identities")) Apply(passes::DropIdentities, graph, registry);
   if (enabled("fuse_fc")) Apply(FuseFc, graph, registry);
+  if (enabled("fuse_gru_input")) Apply(passes::FuseTrainedGruInput, graph, registry);
   if (!TellsSparseFromDense(options.optimizer)) Apply(MakeLookupSparse, graph, registry);
 }
 

@@ -114,12 +114,23 @@ void FuseRelu(const Rewriter& rewriter, Node& node) {
   Absorb(*std::move(fc), node);
 }
 
+// A bare mul becomes an fc where fuse_gru_input can take it from there.
+void FuseProjection(const Rewriter& rewriter, const Node& gru) {
+  const ValueId input = gru.inputs.Single("Input");
+  std::optional<Node> fc = LinearProducer(rewriter, input);
+  if (!fc) return;
+  Node& producer = *rewriter.Producer(input);
+  fc->outputs = producer.outputs;
+  producer = *std::move(fc);
+}
+
 }  // namespace
 
 void FuseFc(Rewriter& rewriter, Node& node) {
   if (!rewriter.CanRun("fc")) return;
   if (node.type == "matmul" || node.type == "matmul_v2") return FuseMatmul(rewriter, node);
   if (node.type == "elementwise_add") return FuseBias(rewriter, node);
+  if (node.type == "gru") return FuseProjection(rewriter, node);
   if (node.type == "relu") FuseRelu(rewriter, node);
 }
 

@@ -89,6 +89,8 @@ void FuseAttention(Rewriter& rewriter, Node& node);
 void FuseLookupLayerNorm(Rewriter& rewriter, Node& node);
 void FuseSkipLayerNorm(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
+// The same, but both biases stay parameters, and are added in each run.
+void FuseTrainedGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
 void FuseLookupPool(Rewriter& rewriter, Node& node);
 void ShapesOnHost(Graph& graph, const Registry& registry, Place device);

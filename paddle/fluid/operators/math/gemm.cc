@@ -94,7 +94,7 @@ template <typename T>
 void Matmul(const CpuContext& context, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
             MatmulOptions options) {
   // A weight's gradient sums over a whole batch. In slices, the copies of a and b stay in cache.
-  constexpr int64_t kSliceDepth = 512;
+  constexpr int64_t kSliceDepth = 256;
   if (options.transpose_a && !options.transpose_b && a.rows > kSliceDepth) {
     for (int64_t first = 0; first < a.rows; first += kSliceDepth) {
       const int64_t depth = std::min(kSliceDepth, a.rows - first);

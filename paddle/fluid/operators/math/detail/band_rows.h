@@ -39,6 +39,16 @@ void SaveRows(Matrix<const T> padded, int64_t groups, const int64_t* rows, Matri
   }
 }
 
+// A step's rows lie a sequence apart, where the processor cannot foresee them.
+template <typename... Matrices>
+void PrefetchRow(int64_t row, const Matrices&... matrices) {
+  const auto prefetch = [row](const auto& matrix) {
+    constexpr int64_t kLine = 64 / sizeof(*matrix.data);
+    for (int64_t i = 0; i < matrix.columns; i += kLine) __builtin_prefetch(matrix[row] + i, 0, 2);
+  };
+  (prefetch(matrices), ...);
+}
+
 // A state over time: where it started, and the layer's output of it.
 template <typename T>
 struct StateHistory {

@@ -32,6 +32,10 @@ void GruBackward(const CpuContext& context, Offsets offsets, const Tensor& gate_
     for (int64_t step = band.steps() - 1; step >= 0; --step) {
       const int64_t active = band.Rows(step, tape.options.reverse, rows);
       for (int64_t slot = 0; slot < active; ++slot) {
+        if (slot + 1 < active) {
+          PrefetchRow(rows[slot + 1], tape.gates, tape.d_hidden, tape.d_gates, tape.previous,
+                      tape.reset_previous);
+        }
         history.Recall(band, slot, step, tape.previous);
         kernels.update_grad(tape, {rows[slot], d_state[slot], nullptr});
       }
