@@ -75,7 +75,7 @@ Array Signs(int64_t rows, int64_t depth, Random& random) {
 TEST(Int8Weights, SumExactlyOnEveryTile) {
   Random random;
   for (int64_t rows = 1; rows <= 7; ++rows) {
-    for (const int64_t columns : {3, 16, 32, 53})
+    for (const int64_t columns : {9, 16, 32, 53})
       ExpectFc(Signs(rows, 21, random), Weight(21, columns, random), kExact);
   }
 }
@@ -123,7 +123,7 @@ TEST(Int8Weights, DoNotSaturateOnExtremeValues) {
 TEST(Int8Weights, DoNotOverflowAtGreatDepth) {
   constexpr int64_t kDepth = 140000;
   Random random;
-  Weight weight(kDepth, 2, random);
+  Weight weight(kDepth, 10, random);
   for (int64_t i = 0; i < weight.values.size(); ++i) weight.values[i] = i % 2 == 0 ? -128 : 127;
   Array x(kF32, {1, kDepth});
   for (double& value : x.values) value = -1;
@@ -155,13 +155,35 @@ TEST(Int8Weights, GiveAllLevelsToARowWithOneLargeElement) {
   ExpectFc(x, Extremes(8, random), {.floor = 7 * (0.5 / 118) / std::sqrt(9.0)});
 }
 
+#ifndef SCULL_TEST_GPU
+TEST(Int8Weights, LoseNothingBesideAFewHugeElements) {
+  Random random;
+  for (const int64_t depth : {131, 384, 2200}) {
+    Array x = Signs(7, depth, random);
+    for (int64_t row = 0; row < 7; row += 2) {
+      x(row, random.Integer(0, depth - 1)) = 20 + static_cast<double>(row) * 7.3;
+      x(row, depth - 1) = -13.1 - static_cast<double>(row) * 9;
+    }
+    ExpectFc(x, Weight(depth, 53, random), {.relative = 8, .absolute = 64}, Activation::kRelu);
+  }
+}
+
+TEST(Int8Weights, RoundNothingForAFewColumns) {
+  Random random;
+  ExpectFc(random.Values(kF32, {5, 40}), Weight(40, 8, random), kExact);
+}
+#endif
+
 TEST(Int8Weights, KeepRowsOfAnyMagnitudeApart) {
   Random random;
-  Weight weight(2, 1, random);
-  weight.values.values = {1, 1};
-  weight.scales.values = {0.25};
+  constexpr int64_t kColumns = 9;
+  Weight weight(2, kColumns, random);
+  weight.values.values.assign(2 * kColumns, 1);
+  weight.scales.values.assign(kColumns, 0.25);
   const Array x(kF32, {6, 2}, {NAN, 1, 1, INFINITY, 0, 0, 3e38, 3e38, 1e-30, 0, 1e-40, 0});
-  const Array want(kF32, {6, 1}, {NAN, NAN, 0, 1.5e38, 2.5e-31, 0});
+  const double sums[] = {NAN, NAN, 0, 1.5e38, 2.5e-31, 0};
+  Array want(kF32, {6, kColumns});
+  for (int64_t i = 0; i < want.size(); ++i) want[i] = sums[i / kColumns];
   OnEveryDevice([&](Device& device) {
     const math::QuantizedWeight quantized = {device.Input(weight.values),
                                              device.Input(weight.scales)};

@@ -55,12 +55,15 @@ struct FcOptions {
 // is within (K + 1) epsilons of sum |x| |weight| + |bias|. On the CPU a row's bits do not depend on
 // the other rows.
 //
-// With a QuantizedWeight, x is float32. Each row of it, or on the CPU each 2048 elements of a
-// longer one, is rounded to multiples of its largest magnitude / L, and the integer sums are exact.
-// On the CPU, L is from 32 to 126: the most at which no four terms overflow 16 bits, so it is high
-// where a few elements stand out. On a GPU, L is 127, the sums of each 131072 elements are added as
-// floats, and a row's bits do not depend on the other rows. A row that is not finite gives NaN, and
-// one below 2^-119 counts as zeros.
+// With a QuantizedWeight, x is float32. Each row of it is rounded to multiples of its largest
+// magnitude / L, and the integer sums are exact. A row that is not finite gives NaN, and one below
+// 2^-119 counts as zeros.
+//
+//   CPU   Each 2048 elements of a row have a scale of their own. Up to 16 of them that far exceed
+//         the others are not rounded, and do not count as the largest. L is from 32 to 126: the
+//         most at which no four terms overflow 16 bits. With N <= 8, the product is that of floats.
+//   GPU   L is 127, and the sums of each 131072 elements are added as floats. A row's bits do not
+//         depend on the other rows.
 template <typename Context>
 class FcFunctor {
  public:

@@ -32,12 +32,23 @@ inline constexpr int kWeightOffset = 128;
 constexpr int64_t Steps(int64_t depth) { return (depth + kSegments - 1) / kSegments; }
 constexpr int64_t BlockVectors(int64_t depth) { return 2 * Steps(depth) + 1; }
 
+// The vector of a block that has its row k, and the byte of each word there.
+constexpr int64_t VectorOf(int64_t k, int64_t steps) { return 2 * (k % steps) + k / steps / 4; }
+constexpr int ByteOf(int64_t k, int64_t steps) { return static_cast<int>(k / steps % 4); }
+
+// A transformer has a few activations so large that, on their scale, the others would round to
+// nothing. Those above this many times the row's mean magnitude stay floats, unless they are many.
+inline constexpr float kOutlierRatio = 16;
+inline constexpr int kMostOutliers = 16;
+
 // One block of one row of activations.
 struct alignas(64) Row {
   int32_t front[Steps(kBlockDepth)];
   int32_t back[Steps(kBlockDepth)];
   float scale;
   int32_t start;  // the sums' first value, which cancels kWeightOffset
+  int outliers;
+  int32_t outlier_indices[kMostOutliers];
 };
 
 }  // namespace scull::math::detail::int8

@@ -12,8 +12,7 @@ void PackBlock(Matrix<const int8_t> weights, const float* scales, Matrix<float> 
   const int64_t steps = Steps(weights.rows);
   std::memset(block.data, kWeightOffset, 2 * steps * block.stride * sizeof(float));
   for (int64_t k = 0; k < weights.rows; ++k) {
-    const int64_t segment = k / steps;
-    auto* bytes = reinterpret_cast<uint8_t*>(block[2 * (k % steps) + segment / 4]) + segment % 4;
+    auto* bytes = reinterpret_cast<uint8_t*>(block[VectorOf(k, steps)]) + ByteOf(k, steps);
     for (int64_t column = 0; column < weights.columns; ++column)
       bytes[4 * column] = static_cast<uint8_t>(weights[k][column] + kWeightOffset);
   }
@@ -33,6 +32,14 @@ void PackPanel(Matrix<const int8_t> weights, const float* scales, Matrix<float> 
     const int64_t depth = std::min(kBlockDepth, weights.rows - first);
     PackBlock(weights.Rows(first, depth), scales, panel.Rows(vector, BlockVectors(depth)));
     vector += BlockVectors(depth);
+  }
+}
+
+void ExpandPanel(Matrix<const int8_t> weights, const float* scales, Matrix<float> panel) {
+  std::fill_n(panel.data, panel.rows * panel.stride, 0);
+  for (int64_t k = 0; k < weights.rows; ++k) {
+    for (int64_t column = 0; column < weights.columns; ++column)
+      panel[k][column] = static_cast<float>(weights[k][column]) * scales[column];
   }
 }
 

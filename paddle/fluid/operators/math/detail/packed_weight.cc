@@ -30,19 +30,29 @@ int64_t PanelStride(int64_t depth, int64_t lanes, DataType dtype) {
   return depth * lanes + (aliases ? std::max(lanes, 64 / SizeOf(dtype)) : 0);
 }
 
-// Fills a panel from `count` columns of the source, or if `transpose` rows, starting at `first`.
+// Reads the source in the order in which it lies.
 template <typename T>
-void PackPanel(const CpuContext& context, Matrix<const T> source, bool transpose, int64_t first,
-               int64_t count, Matrix<T> panel) {
-  if (count < panel.columns) std::fill_n(panel.data, panel.rows * panel.columns, T{0});
-  if (!transpose) {
-    for (int64_t k = 0; k < panel.rows; ++k) std::copy_n(source[k] + first, count, panel[k]);
-  } else if (panel.rows > 0) {
-    constexpr int64_t kSize = sizeof(T);
-    Transpose(context, {kSize, count, panel.rows, source.stride * kSize, panel.stride * kSize},
-              reinterpret_cast<const std::byte*>(source[first]),
-              reinterpret_cast<std::byte*>(panel.data));
-  }
+void PackRows(const CpuContext& context, Matrix<const T> source, int64_t groups, Matrix<T> panels) {
+  const auto& kernels = jit::Get<jit::GemmKernels<T>>(context);
+  const int64_t width = source.columns / groups;
+  context.ParallelFor(source.rows, 2 * source.columns, [&](int64_t begin, int64_t end) {
+    for (int64_t group = 0; group < groups; ++group) {
+      kernels.pack(source.Rows(begin, end - begin).Columns(group * width, width),
+                   {panels[panels.rows / groups * group] + begin * kernels.lanes, end - begin,
+                    panels.stride});
+    }
+  });
+}
+
+// Fills a panel's columns from `rows`.
+template <typename T>
+void PackTransposed(const CpuContext& context, Matrix<const T> rows, Matrix<T> panel) {
+  if (rows.rows < panel.columns) std::fill_n(panel.data, panel.rows * panel.columns, T{0});
+  if (panel.rows == 0) return;
+  constexpr int64_t kSize = sizeof(T);
+  Transpose(context, {kSize, rows.rows, panel.rows, rows.stride * kSize, panel.stride * kSize},
+            reinterpret_cast<const std::byte*>(rows.data),
+            reinterpret_cast<std::byte*>(panel.data));
 }
 
 }  // namespace
@@ -103,25 +113,33 @@ void PackedWeight::PackWords(const DeviceContext& context, const Tensor& source,
 
 void PackedWeight::PackPanels(const CpuContext& context, const Tensor& source,
                               const Options& options) {
-  const DataType dtype = quantized_ ? DataType::kFloat32 : source.dtype();
+  const bool from_int8 = quantized_;
+  // For so few columns, quantising a row would take longer than its product with floats.
+  if (source.columns() <= 8) quantized_ = false;
+  const DataType dtype = from_int8 ? DataType::kFloat32 : source.dtype();
   const int64_t vectors = quantized_ ? int8::PanelVectors(depth_) : depth_;
   const int64_t group_panels = padded_width_ / lanes_;
   storage_.Resize(context, dtype,
                   {options.groups * group_panels, PanelStride(vectors, lanes_, dtype)});
+  if (!from_int8 && !options.transpose) {
+    return VisitFloat(dtype, [&]<typename T>() {
+      PackRows(context, source.matrix<T>(), options.groups, storage_.matrix<T>());
+    });
+  }
   context.ParallelFor(storage_.rows(), 2 * depth_ * lanes_, [&](int64_t begin, int64_t end) {
     for (int64_t panel = begin; panel < end; ++panel) {
       const int64_t column = panel % group_panels * lanes_;
       const int64_t first = panel / group_panels * width_ + column;
       const int64_t count = std::min(lanes_, width_ - column);
-      if (quantized_) {
-        int8::PackPanel(source.matrix<int8_t>().Columns(first, count),
-                        options.scales.data<float>() + first,
-                        {storage_.matrix<float>()[panel], vectors, lanes_, lanes_});
+      if (from_int8) {
+        (quantized_ ? int8::PackPanel : int8::ExpandPanel)(
+            source.matrix<int8_t>().Columns(first, count), options.scales.data<float>() + first,
+            {storage_.matrix<float>()[panel], vectors, lanes_, lanes_});
         continue;
       }
       VisitFloat(dtype, [&]<typename T>() {
-        PackPanel(context, source.matrix<T>(), options.transpose, first, count,
-                  {storage_.matrix<T>()[panel], vectors, lanes_, lanes_});
+        PackTransposed(context, source.matrix<T>().Rows(first, count),
+                       {storage_.matrix<T>()[panel], vectors, lanes_, lanes_});
       });
     }
   });

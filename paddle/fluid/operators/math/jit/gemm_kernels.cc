@@ -19,8 +19,20 @@ void PadAndAdd(const T* x, const T* bias, T* y, int64_t count) {
 }
 
 template <typename T>
+void Pack(Matrix<const T> rows, detail::Panels<T> panels) {
+  for (int64_t k = 0; k < rows.rows; ++k) {
+    T* to = panels.data + k * Lanes<T>();
+    ForEachVector<T>(rows.columns, [&](int64_t i, auto lanes) HWY_ATTR {
+      Whole<T>().Store(lanes.Load(rows[k] + i), to);
+      to += panels.stride;
+    });
+  }
+}
+
+template <typename T>
 const GemmKernels<T>& Table() {
-  static const GemmKernels<T> kernels = {kProductKernel<Tile<T>>, PadAndAdd<T>, Lanes<T>()};
+  static const GemmKernels<T> kernels = {kProductKernel<Tile<T>>, PadAndAdd<T>, Pack<T>,
+                                         Lanes<T>()};
   return kernels;
 }
 

@@ -40,6 +40,8 @@ struct GemmKernels {
   // What a product with the identity would give: y = x + bias, padded to whole vectors as the bias
   // is. The bias may be null.
   void (*pad_and_add)(const T* x, const T* bias, T* y, int64_t count);
+  // Copies `rows` to the first rows of the panels, and pads the last panel with zeros.
+  void (*pack)(Matrix<const T> rows, detail::Panels<T> panels);
   int64_t lanes;  // the width of a panel
 
   static const GemmKernels& For(Isa isa);

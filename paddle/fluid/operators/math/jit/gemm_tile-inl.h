@@ -29,6 +29,7 @@ constexpr size_t kTilePanels = 6;
 template <typename T>
 struct Tile {
   using Element = T;
+  static constexpr bool kQuantizes = false;
   static constexpr size_t kMaxRows = kTileRows<T>;
   static constexpr size_t kMaxPanels = kTilePanels;
   static constexpr size_t kMaxSums = kTileSums<T>;
@@ -38,7 +39,6 @@ struct Tile {
 
   // The vectors of a panel that hold its first `terms` rows.
   static int64_t PanelVectors(int64_t terms) { return terms; }
-  void SetRow(int64_t row, const T* values) { a[row] = values; }
   template <size_t kRows, size_t kPanels>
   void Multiply() const;
 

@@ -76,7 +76,7 @@ void MultiplyBlock(const Product<T>& product, int64_t first, int64_t depth) {
   tile.depth = depth;
   tile.addend_stride = addend.stride;
   tile.c_stride = c.stride;
-  tile.relu = activation == Activation::kRelu;
+  const T* const b = product.b.data + AnyTile::PanelVectors(first) * Lanes<T>();
 
   constexpr int64_t kRows = AnyTile::kMaxRows;
   for (int64_t row = 0, rows = 0; row < c.rows; row += rows) {
@@ -84,14 +84,22 @@ void MultiplyBlock(const Product<T>& product, int64_t first, int64_t depth) {
     const int64_t left = c.rows - row;
     rows = left <= kRows ? left : std::min(kRows, CeilDiv(left, 2));
     for (int64_t i = 0; i < rows; ++i) {
-      tile.SetRow(i,
-                  product.a[product.a_rows != nullptr ? product.a_rows[row + i] : row + i] + first);
+      tile.a[i] = product.a[product.a_rows != nullptr ? product.a_rows[row + i] : row + i] + first;
     }
-    tile.b = product.b.data + AnyTile::PanelVectors(first) * Lanes<T>();
+    tile.b = b;
     tile.addend = addend.data != nullptr ? addend[row] : nullptr;
     tile.c = c[row];
-    MultiplyRows(tile, rows, c.columns);
-    if (activation > Activation::kRelu) ActivateRows(activation, c.Rows(row, rows));
+    tile.relu = activation == Activation::kRelu;
+    if constexpr (AnyTile::kQuantizes) {
+      const bool outliers = tile.Quantize(rows);
+      if (outliers) tile.relu = false;
+      MultiplyRows(tile, rows, c.columns);
+      if (outliers) tile.AddOutliers(b, c.Rows(row, rows));
+    } else {
+      MultiplyRows(tile, rows, c.columns);
+    }
+    if (activation != Activation::kIdentity && !tile.relu)
+      ActivateRows(activation, c.Rows(row, rows));
   }
 }
 

@@ -23,28 +23,38 @@ namespace scull::math::jit::HWY_NAMESPACE {
 
 using Words = Vec<int32_t>;
 
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-#if HWY_TARGET <= HWY_AVX3
-#define SCULL_WIDEST(name) _mm512_##name
-#elif HWY_TARGET == HWY_AVX2
-#define SCULL_WIDEST(name) _mm256_##name
-#else
-#define SCULL_WIDEST(name) _mm_##name
-#endif
-
+// Its step is a long chain, so it comes in two halves, between which a tile begins other steps.
+// With intrinsics, GCC reorders those and copies a register for every few.
 struct BasicDot {
-  static HWY_INLINE Words Step(Words sum, Words a, Words b, Words c, Words e) {
-    const auto fours = SCULL_WIDEST(add_epi16)(SCULL_WIDEST(maddubs_epi16)(a.raw, b.raw),
-                                               SCULL_WIDEST(maddubs_epi16)(c.raw, e.raw));
-    sum = hn::Add(sum, Words{SCULL_WIDEST(madd_epi16)(fours, SCULL_WIDEST(set1_epi16)(1))});
-    // Keeps GCC from starting all of a tile's steps at once, which would spill.
-    asm volatile("" : "+v"(sum.raw));
+  using Begun = Words;  // sums of four, in 16 bits
+
+  static HWY_INLINE Begun Begin(Words a, Words b, Words c, Words e) {
+    Words fours, pairs;
+    asm volatile("vpmaddubsw %3, %2, %0\n\tvpmaddubsw %5, %4, %1\n\tvpaddw %1, %0, %0"
+                 : "=&v"(fours.raw), "=&v"(pairs.raw)
+                 : "v"(a.raw), "v"(b.raw), "v"(c.raw), "v"(e.raw));
+    return fours;
+  }
+  static HWY_INLINE Words Finish(Words sum, Begun fours) {
+    Words eights;
+    asm volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                 : "+v"(sum.raw), "=v"(eights.raw)
+                 : "v"(fours.raw), "v"(hn::Set(Tag<int16_t>(), 1).raw));
     return sum;
   }
 };
 
-#undef SCULL_WIDEST
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_SSE4
+
+struct BasicDot {
+  static HWY_INLINE Words Step(Words sum, Words a, Words b, Words c, Words e) {
+    const auto fours =
+        _mm_add_epi16(_mm_maddubs_epi16(a.raw, b.raw), _mm_maddubs_epi16(c.raw, e.raw));
+    return hn::Add(sum, Words{_mm_madd_epi16(fours, _mm_set1_epi16(1))});
+  }
+};
 
 #elif HWY_TARGET == HWY_NEON
 

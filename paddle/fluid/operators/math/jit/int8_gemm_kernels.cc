@@ -14,11 +14,31 @@ namespace {
 
 namespace int8 = detail::int8;
 
-// It quantises its rows of a as it is given them. Beside the sums, the registers hold two vectors
-// of each panel, two of one row, and three more for a step.
+// sums += factor * row k of a block.
+void AddWeightRow(detail::Panels<const float> block, int64_t k, float factor, float* sums,
+                  int64_t columns) {
+  const Tag<float> d;
+  const Tag<int32_t> di;
+  const int64_t steps = int8::Steps(block.depth);
+  const int64_t words_at = int8::VectorOf(k, steps) * Lanes<float>();
+  const int64_t scales_at = 2 * steps * Lanes<float>();
+  const int above = 24 - 8 * int8::ByteOf(k, steps);
+  const Words offset = hn::ShiftLeft<24>(hn::Set(di, int8::kWeightOffset));
+  ForEachVector<float>(columns, [&](int64_t i, auto lanes) HWY_ATTR {
+    const Words words = hn::BitCast(di, hn::LoadU(d, block.data + words_at));
+    const Words weights = hn::ShiftRight<24>(hn::Xor(hn::ShiftLeftSame(words, above), offset));
+    const auto exact = hn::Mul(hn::ConvertTo(d, weights), hn::LoadU(d, block.data + scales_at));
+    lanes.Store(hn::MulAdd(exact, hn::Set(d, factor), lanes.Load(sums + i)), sums + i);
+    block.data += block.stride;
+  });
+}
+
+// Beside the sums, the registers hold two vectors of each panel, two of one row, and what a step
+// needs.
 template <typename Dot>
 struct Int8Tile : Tile<float> {
-  static constexpr size_t kMaxRows = !kTuned<float> ? 1 : kHas32Registers ? 6 : 3;
+  static constexpr bool kQuantizes = true;
+  static constexpr size_t kMaxRows = !kTuned<float> ? 1 : kHas32Registers ? 5 : 3;
   static constexpr size_t kMaxPanels = !kTuned<float> ? 1 : kHas32Registers ? 3 : 2;
   static constexpr size_t kMaxSums = kMaxRows * kMaxPanels;
   static constexpr int64_t kBlockDepth = int8::kBlockDepth;
@@ -26,7 +46,20 @@ struct Int8Tile : Tile<float> {
   static int64_t PanelVectors(int64_t terms) {
     return terms / kBlockDepth * int8::BlockVectors(kBlockDepth);
   }
-  void SetRow(int64_t row, const float* values) { QuantizeRow(values, depth, quantized[row]); }
+  // Returns whether the rows have outliers, which Multiply leaves out.
+  bool Quantize(int64_t rows) {
+    ahead = reinterpret_cast<uintptr_t>(a[rows - 1] + depth);
+    ahead_end = ahead + kMaxRows * depth * sizeof(float);
+    return QuantizeRows(a, rows, depth, quantized);
+  }
+  void AddOutliers(const float* panels, Matrix<float> sums) const {
+    for (int64_t row = 0; row < sums.rows; ++row) {
+      for (int i = 0; i < quantized[row].outliers; ++i) {
+        const int64_t k = quantized[row].outlier_indices[i];
+        AddWeightRow({panels, depth, panel_stride}, k, a[row][k], sums[row], sums.columns);
+      }
+    }
+  }
 
   template <size_t kRows, size_t kPanels>
   HWY_NOINLINE void Multiply() const {
@@ -34,6 +67,18 @@ struct Int8Tile : Tile<float> {
   }
 
  private:
+  HWY_INLINE Words Weights(const float* w, size_t panel) const {
+    return hn::BitCast(Tag<int32_t>(), hn::LoadU(Tag<float>(), w + panel * panel_stride));
+  }
+
+  template <typename Begun>
+  HWY_INLINE void Begin(const float* w, int64_t j, size_t row, size_t panel, Begun* begun) const {
+    const Tag<int32_t> di;
+    begun[panel] =
+        Dot::Begin(Weights(w, panel), hn::Set(di, quantized[row].front[j]),
+                   Weights(w + Lanes<float>(), panel), hn::Set(di, quantized[row].back[j]));
+  }
+
   template <size_t kPanels, size_t... kSum>
   HWY_INLINE void Start(std::index_sequence<kSum...>) const {
     Sum(std::index_sequence<(kSum / kPanels)...>(), std::index_sequence<(kSum % kPanels)...>(),
@@ -47,13 +92,24 @@ struct Int8Tile : Tile<float> {
     const Tag<int32_t> di;
     const int64_t lanes = Lanes<float>();
     const float* w = b;
-    for (int64_t j = 0, steps = int8::Steps(depth); j < steps; ++j, w += 2 * lanes) {
-      ((sums = Dot::Step(sums, hn::BitCast(di, hn::LoadU(d, w + kPanel * panel_stride)),
-                         hn::Set(di, quantized[kRow].front[j]),
-                         hn::BitCast(di, hn::LoadU(d, w + kPanel * panel_stride + lanes)),
-                         hn::Set(di, quantized[kRow].back[j]))),
-       ...);
+    uintptr_t line = ahead;
+    for (int64_t j = 0, steps = int8::Steps(depth); j < steps; ++j, w += 2 * lanes, line += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+      if constexpr (requires { Dot::Begin; }) {
+        // Each panel has its next row begun.
+        constexpr size_t kLastRow = std::max({kRow...});
+        typename Dot::Begun begun[kMaxPanels];
+        ((kRow == 0 ? Begin(w, j, 0, kPanel, begun) : void()), ...);
+        ((sums = Dot::Finish(sums, begun[kPanel]),
+          kRow < kLastRow ? Begin(w, j, kRow + 1, kPanel, begun) : void()),
+         ...);
+      } else {
+        ((sums = Dot::Step(sums, Weights(w, kPanel), hn::Set(di, quantized[kRow].front[j]),
+                           Weights(w + lanes, kPanel), hn::Set(di, quantized[kRow].back[j]))),
+         ...);
+      }
     }
+    if (line < ahead_end) ahead = line;
     StoreTile<float>(
         *this, rows, panels,
         hn::Mul(hn::Mul(hn::ConvertTo(d, sums), hn::LoadU(d, w + kPanel * panel_stride)),
@@ -61,6 +117,10 @@ struct Int8Tile : Tile<float> {
   }
 
   int8::Row quantized[kMaxRows];
+  // The next rows of a usually follow these. They are prefetched a line at each step, since nothing
+  // would hide the wait for them while they are quantised.
+  mutable uintptr_t ahead;
+  uintptr_t ahead_end;
 };
 
 template <typename Dot = ExtendedDot>
