@@ -39,6 +39,17 @@ def call(*words: str | Path, environment: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
+USABLE_CPUS = sorted(os.sched_getaffinity(0))
+
+
+def confine(threads: int) -> None:
+    """Gives each process started from now on the same CPUs, one for each thread.
+
+    Paddle's executor would take more, and one CPU may be slower than another for seconds on end.
+    """
+    os.sched_setaffinity(0, USABLE_CPUS[:threads])
+
+
 def peer_environment(threads: int) -> dict[str, str]:
     return os.environ | {
         "OMP_NUM_THREADS": str(threads),

@@ -16,7 +16,7 @@ import numpy as np
 
 from comparison.bert.workload import LENGTHS
 from comparison.options import ROOT, add_shared, resolve_shared, save
-from comparison.processes import Failure, call, peer_environment
+from comparison.processes import Failure, call, confine, peer_environment
 from comparison.rows import Row, exit_status, ranked
 from comparison.workers import Worker
 
@@ -162,6 +162,7 @@ def main() -> int:
     print(LINE.format(*head, "").rstrip(), flush=True)
     rows: list[Row] = []
     for threads in options.threads:
+        confine(threads)
         result = contest(model, threads, options)
         shown = [row for row in result if options.all or row["best"] or "error" in row]
         print(*map(show, shown), "", sep="\n", flush=True)

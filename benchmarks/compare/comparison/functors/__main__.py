@@ -16,7 +16,7 @@ from comparison.functors.engines import PEERS
 from comparison.functors.paddle_file import save_model
 from comparison.functors.worker import Outcome, Turn, best, time_scull
 from comparison.options import add_shared, resolve_shared, save
-from comparison.processes import Failure, call, peer_environment
+from comparison.processes import Failure, call, confine, peer_environment
 from comparison.report.tables import markdown
 from comparison.rows import Row, exit_status, ranked
 
@@ -66,6 +66,7 @@ def main() -> int:
     names = [name for name in WORKLOADS if name.startswith(tuple(options.prefixes))]
     rows: list[Row] = []
     for threads in options.threads:
+        confine(threads)
         with tempfile.TemporaryDirectory() as folder:
             turn = Turn(folder, names, options.seed, options.stretch, threads, options.seconds)
             for name in names:

@@ -10,6 +10,7 @@ from pathlib import Path
 from comparison.models.contest import SETTINGS, contest
 from comparison.models.workload import Workload, parse_workloads
 from comparison.options import add_shared, resolve_shared, save
+from comparison.processes import confine
 from comparison.rows import Row, exit_status, start_ms
 
 MODEL_FLAGS = """after each MODEL:
@@ -59,6 +60,7 @@ def main() -> int:
             if workload.shapes:
                 workload.make_inputs(Path(folder))
             for threads in options.threads:
+                confine(threads)
                 result = contest(workload, threads, options)
                 shown = [row for row in result if options.all or row["best"] or "error" in row]
                 print(*map(show, shown), "", sep="\n", flush=True)

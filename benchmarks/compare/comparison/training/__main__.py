@@ -13,7 +13,7 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 from comparison.options import ROOT, add_shared, counts, resolve_shared, save
-from comparison.processes import Failure, peer_environment
+from comparison.processes import Failure, confine, peer_environment
 from comparison.rows import Row, exit_status, ranked
 from comparison.training.workload import OFFSETS, Size
 from comparison.workers import Worker, time_round
@@ -168,6 +168,7 @@ def main() -> int:
     print(LINE.format(*head, "").rstrip(), flush=True)
     rows: list[Row] = []
     for threads in options.threads:
+        confine(threads)
         result = beside_peers(options.size, threads, options) + growing_table(threads, options)
         print(*map(show, result), "", sep="\n", flush=True)
         rows += result
