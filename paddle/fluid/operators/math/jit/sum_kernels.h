@@ -12,7 +12,7 @@ namespace scull::math::jit {
 // The kernels take any length, but their error grows with it. Callers cut longer sums into pieces
 // of this many rows or columns, and then add up the pieces.
 inline constexpr int64_t kSumPieceRows = 128;
-inline constexpr int64_t kSumPieceColumns = 1024;
+inline constexpr int64_t kSumPieceColumns = 4096;
 
 // T is float, double, int32_t or int64_t. An empty sum is 0.
 template <typename T>
