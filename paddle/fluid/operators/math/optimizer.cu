@@ -50,7 +50,7 @@ __device__ RowPair PairAt(const OptimizerPass<T>& pass, int64_t index) {
 
 // A thread takes a pack of one of `rows` rows.
 template <Formula kFormula, typename T>
-__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+__global__ void __launch_bounds__(gpu::kElementwiseThreads, 1)
     UpdatePacks(OptimizerPass<T> pass, int64_t rows) {
   constexpr int N = gpu::kPackSize<T>;
   constexpr int kStates = StateCount(kFormula);

@@ -199,7 +199,7 @@ void PickRows(const CpuContext& context, const Table& table, Matrix<const Id> id
                   table.rows);
     return zeros;
   };
-  context.ParallelFor(ids.rows, 2, [&](int64_t begin, int64_t end) {
+  context.ParallelFor(ids.rows, 8, [&](int64_t begin, int64_t end) {
     // Copies, which the stores cannot alias, keep this loop well under the cost of reading a row.
     const Table rows = table;
     const Matrix<const Id> from = ids.Columns(column, 1);
