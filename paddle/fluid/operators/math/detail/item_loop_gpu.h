@@ -7,7 +7,7 @@
 namespace scull::math::detail {
 
 template <typename Body>
-__global__ void __launch_bounds__(gpu::kElementwiseThreads)
+__global__ void __launch_bounds__(gpu::kElementwiseThreads, 1)
     VisitItems(Items items, Body body, [[maybe_unused]] gpu::FaultSink faults) {
   for (int64_t i : gpu::GridStride(items.rows * items.columns)) {
     const Item item = {i / items.columns, i % items.columns, i};
