@@ -60,8 +60,14 @@ void Rows(Matrix<const T> x, T* sums) {
     const T* const quarters[] = {x[row], x[row] + step, x[row] + 2 * step, x[row] + 3 * step};
     Vec<T> sum = hn::Zero(Tag<T>());
     int64_t done = 0;
-    for (; done + 4 * step <= x.columns; done += 4 * step) {
-      sum = hn::Add(sum, AddTree<4, T>(quarters, done, Whole<T>()));
+    while (done + 4 * step <= x.columns) {
+      // In short runs, so that narrow vectors add up no more error than wide ones.
+      Vec<T> run = hn::Zero(Tag<T>());
+      const int64_t end = std::min(done + 128 * step, x.columns);
+      for (; done + 4 * step <= end; done += 4 * step) {
+        run = hn::Add(run, AddTree<4, T>(quarters, done, Whole<T>()));
+      }
+      sum = hn::Add(sum, run);
     }
     ForEachVector<T>(x.columns - done, [&](int64_t i, auto lanes) HWY_ATTR {
       sum = hn::Add(sum, lanes.Load(x[row] + done + i));
