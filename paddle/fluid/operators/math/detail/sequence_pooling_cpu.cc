@@ -189,43 +189,32 @@ void Pool(const CpuContext& context, const Pooling& pooling, const Source& x,
                   });
 }
 
-// Checks one column of ids, and notes where each one's row is.
-template <typename Table, typename Id, typename Row>
-void PickRows(const CpuContext& context, const Table& table, Matrix<const Id> ids, int64_t column,
-              int64_t padding_idx, Row zeros, Row* picked) {
-  const auto unusual = [&](int64_t i) __attribute__((noinline)) {
-    const int64_t id = ids[i][column];
-    SCULL_ENFORCE(IsPadding(id, padding_idx), kBadIdMessage, id, i * ids.columns + column,
-                  table.rows);
-    return zeros;
-  };
-  context.ParallelFor(ids.rows, 8, [&](int64_t begin, int64_t end) {
-    // Copies, which the stores cannot alias, keep this loop well under the cost of reading a row.
-    const Table rows = table;
-    const Matrix<const Id> from = ids.Columns(column, 1);
-    const int64_t padding = padding_idx;
-    Row* const to = picked;
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t id = *from[i];
-      const bool usual =
-          static_cast<uint64_t>(id) < static_cast<uint64_t>(rows.rows) && id != padding;
-      to[i] = usual ? rows[id] : unusual(i);
-    }
-  });
-  std::fill_n(picked + ids.rows, jit::kPoolLookAhead, zeros);
-}
-
-// Pools each column of ids in turn. `source` reads the rows that are noted in `picked`.
-template <typename T, typename Table, typename Row, typename Source>
-void PickAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
-                 const Table& table, const Tensor& ids, Row zeros, Row* picked,
-                 const Source& source, const Pooled<T>& out) {
-  for (int64_t column = 0; column < ids.shape().Product(1, ids.rank()); ++column) {
-    VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
-      PickRows(context, table, StepRows<Id>(ids), column, padding_idx, zeros, picked);
+// Calls `pool(column, list)` with each column of ids in turn, once it is checked.
+void ForEachColumnOfIds(const CpuContext& context, const Tensor& ids, int64_t table_rows,
+                        int64_t padding_idx,
+                        FunctionRef<void(int64_t, std::span<const int64_t>)> pool) {
+  const int64_t columns = ids.shape().Product(1, ids.rank());
+  const bool in_place = columns == 1 && ids.dtype() == DataType::kInt64;
+  Scratch scratch(context);
+  const std::span<int64_t> copy = scratch.TakeHost<int64_t>(in_place ? 0 : ids.dim(0));
+  const std::span<const int64_t> list = in_place ? ids.values<int64_t>() : copy;
+  for (int64_t column = 0; column < columns; ++column) {
+    context.ParallelFor(ids.dim(0), 4, [&](int64_t begin, int64_t end) {
+      VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
+        const Id* const from = ids.data<Id>() + column;
+        for (int64_t i = begin; !in_place && i < end; ++i) copy[i] = from[i * columns];
+      });
+      const auto outside = [rows = static_cast<uint64_t>(table_rows)](uint64_t id) {
+        return id >= rows;
+      };
+      const int64_t* const last = list.data() + end;
+      for (const int64_t* id = list.data() + begin; (id = std::find_if(id, last, outside)) != last;
+           ++id) {
+        SCULL_ENFORCE(IsPadding(*id, padding_idx), kBadIdMessage, *id,
+                      (id - list.data()) * columns + column, table_rows);
+      }
     });
-    if (source.columns == 0) continue;
-    Pool(context, pooling, source, out.Columns(column * source.columns, source.columns));
+    pool(column, list);
   }
 }
 
@@ -246,22 +235,33 @@ void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t pa
     Scratch scratch(context);
     T* const zeros = scratch.Take<T>(width);
     std::fill_n(zeros, width, T{0});
-    const T** const picked = scratch.Take<const T*>(ids.dim(0) + jit::kPoolLookAhead);
-    PickAndPool<T>(context, pooling, padding_idx, table.matrix<T>(), ids,
-                   static_cast<const T*>(zeros), picked,
-                   jit::PoolSource<T>{.picked = picked, .columns = width},
-                   {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)});
+    const Matrix<const T> rows = table.matrix<T>();
+    const Pooled<T> all = {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)};
+    const auto pool = [&](int64_t column, std::span<const int64_t> list) {
+      const jit::PoolSource<T> source = {rows.data, rows.stride, list, padding_idx,
+                                         zeros,     0,           width};
+      if (width > 0) Pool(context, pooling, source, all.Columns(column * width, width));
+    };
+    ForEachColumnOfIds(context, ids, rows.rows, padding_idx, pool);
   });
 }
 
 void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t padding_idx,
                    const ScaledTable& table, const Tensor& ids, Tensor* out, Tensor* index) {
+  const int64_t width = table.values.columns;
   Scratch scratch(context);
   ScaledRow* const picked = scratch.Take<ScaledRow>(ids.dim(0) + jit::kPoolLookAhead);
-  const ScaledSource source = {jit::Get<jit::ScaledTableKernels>(context), picked, 0,
-                               table.values.columns};
-  PickAndPool<float>(context, pooling, padding_idx, table, ids, ScaledRow(), picked, source,
-                     {StepRows<float>(*out), StepRowsOrNone<int32_t>(index)});
+  std::fill_n(picked + ids.dim(0), jit::kPoolLookAhead, ScaledRow());
+  const ScaledSource source = {jit::Get<jit::ScaledTableKernels>(context), picked, 0, width};
+  const Pooled<float> all = {StepRows<float>(*out), StepRowsOrNone<int32_t>(index)};
+  const auto pool = [&](int64_t column, std::span<const int64_t> list) {
+    context.ParallelFor(std::ssize(list), 8, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        picked[i] = list[i] != padding_idx ? table[list[i]] : ScaledRow();
+    });
+    if (width > 0) Pool(context, pooling, source, all.Columns(column * width, width));
+  };
+  ForEachColumnOfIds(context, ids, table.rows, padding_idx, pool);
 }
 
 }  // namespace scull::math::detail

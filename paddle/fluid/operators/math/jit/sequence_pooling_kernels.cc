@@ -37,11 +37,14 @@ struct StridedRows {
 
 template <typename T>
 struct PickedRows {
-  const T* Row(int64_t ahead = 0) const { return row[ahead] + first_column; }
+  const T* Row() const { return x.Named(x.ids[row]); }
+  const T* Row(int64_t ahead) const {
+    return x.Named(x.ids[std::min(row + ahead, std::ssize(x.ids) - 1)]);
+  }
   void Advance(int64_t rows) { row += rows; }
 
-  const T* const* row;
-  int64_t first_column;
+  PoolSource<T> x;
+  int64_t row;
 };
 
 // out = (start combined with `count` rows) / divisor.
@@ -114,9 +117,8 @@ HWY_INLINE void ReduceRows(Rows rows, int64_t count, int64_t columns, T divisor,
 
 template <Op kOp, typename T>
 void Reduce(const PoolSource<T>& x, int64_t begin, int64_t end, T divisor, T* out) {
-  if (x.picked != nullptr) {
-    ReduceRows<kOp>(PickedRows<T>{x.picked + begin, x.first_column}, end - begin, x.columns,
-                    divisor, out);
+  if (!x.ids.empty()) {
+    ReduceRows<kOp>(PickedRows<T>{x, begin}, end - begin, x.columns, divisor, out);
   } else {
     ReduceRows<kOp>(StridedRows<T>{x[begin], x.stride}, end - begin, x.columns, divisor, out);
   }

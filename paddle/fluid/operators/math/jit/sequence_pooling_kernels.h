@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "paddle/fluid/operators/math/jit_kernel_helper.h"
 
@@ -10,17 +11,23 @@ namespace scull::math::jit {
 // How many rows ahead the kernels prefetch, also past the last one that they reduce.
 inline constexpr int64_t kPoolLookAhead = 16;
 
-// Some columns of rows that lie a stride apart, or wherever `picked` says if that is set. It must
-// then have kPoolLookAhead more entries than there are rows.
+// Some columns of rows that lie a stride apart. If there are `ids`, row i is the one that ids[i]
+// names, or `zeros` for the padding id.
 template <typename T>
 struct PoolSource {
   const T* operator[](int64_t row) const {
-    return (picked != nullptr ? picked[row] : data + row * stride) + first_column;
+    if (!ids.empty()) return Named(ids[row]);
+    return data + row * stride + first_column;
+  }
+  const T* Named(int64_t id) const {
+    return (id == padding_id ? zeros : data + id * stride) + first_column;
   }
 
   const T* data = nullptr;
   int64_t stride = 0;
-  const T* const* picked = nullptr;
+  std::span<const int64_t> ids;
+  int64_t padding_id = -1;
+  const T* zeros = nullptr;
   int64_t first_column = 0;
   int64_t columns = 0;
 };
