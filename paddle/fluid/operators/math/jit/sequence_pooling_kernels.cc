@@ -28,6 +28,8 @@ HWY_INLINE V Combine(V total, V x) {
 // The two kinds of PoolSource, each as a cursor that is cheap to move.
 template <typename T>
 struct StridedRows {
+  static constexpr size_t kPrefetchedBytes = 64;
+
   const T* Row(int64_t ahead = 0) const { return row + ahead * stride; }
   void Advance(int64_t rows) { row += rows * stride; }
 
@@ -37,6 +39,9 @@ struct StridedRows {
 
 template <typename T>
 struct PickedRows {
+  // A miss brings the neighbouring line too, without taking another of the few fill buffers.
+  static constexpr size_t kPrefetchedBytes = 128;
+
   const T* Row() const { return x.Named(x.ids[row]); }
   const T* Row(int64_t ahead) const {
     return x.Named(x.ids[std::min(row + ahead, std::ssize(x.ids) - 1)]);
@@ -62,7 +67,7 @@ struct Block {
 template <Op kOp, typename T, typename Rows, typename D, size_t... k, typename... V>
 HWY_INLINE void FoldStrip(const Block<T, Rows>& block, int64_t column, D d,
                           std::index_sequence<k...>, V... totals) {
-  constexpr size_t kLine = 64 / sizeof(T);
+  constexpr size_t kLine = Rows::kPrefetchedBytes / sizeof(T);
   const size_t lanes = hn::Lanes(d);
   Rows rows = block.rows;
   for (int64_t left = block.count; left > 0; --left, rows.Advance(1)) {
