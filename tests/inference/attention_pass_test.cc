@@ -48,7 +48,7 @@ class Layer : public Sketch {
 
   std::vector<std::string> Cut(const std::string& type, const std::string& whole,
                                const Attributes& attributes, const std::string& slot = "Out") {
-    const std::vector<std::string> parts = {whole + ".q", whole + ".k", whole + ".v"};
+    std::vector<std::string> parts = {whole + ".q", whole + ".k", whole + ".v"};
     writer().Op(type, {{"X", {whole}}}, {{slot, parts}}, attributes);
     return parts;
   }

@@ -67,8 +67,10 @@ constexpr Bound kExact = {.relative = 8, .absolute = 16};
 
 Array Signs(int64_t rows, int64_t depth, Random& random) {
   Array x(kF32, {rows, depth});
-  for (int64_t i = 0; i < x.size(); ++i)
-    x[i] = static_cast<double>(random.Integer(-1, 2) * (1 + i / depth)) / 8;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t k = 0; k < depth; ++k)
+      x(row, k) = static_cast<double>(random.Integer(-1, 2) * (1 + row)) / 8;
+  }
   return x;
 }
 
