@@ -126,7 +126,8 @@ struct ExtendedDot {
 
  private:
   static HWY_INLINE Words Four(Words sum, Words weights, Words values) {
-    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+    // The directive stays in force, so it must allow whatever else the compiler emits.
+    asm(".arch armv8.5-a+crypto+fp16+sve\n\tsdot %0.4s, %1.16b, %2.16b"
         : "+w"(sum.raw)
         : "w"(weights.raw), "w"(values.raw));
     return sum;
