@@ -4,7 +4,7 @@
 #include <random>
 
 #include "paddle/fluid/framework/io/model_reader.h"
-#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "tests/fuzz/fuzz_files.h"

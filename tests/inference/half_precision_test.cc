@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "paddle/fluid/inference/prepare.h"
+#include "paddle/fluid/inference/prepare/prepare.h"
 #include "tests/harness/device.h"
 #include "tests/inference/sketch.h"
 

@@ -3,7 +3,7 @@
 
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/on_host.h"
-#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "tests/inference/tagger.h"
 

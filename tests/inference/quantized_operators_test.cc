@@ -1,5 +1,5 @@
 // Each operator and fusion on a quantised model. "fc:1" is an fc that reads one parameter in int8.
-#include "paddle/fluid/inference/int8_readers.h"
+#include "paddle/fluid/inference/quantization/int8_readers.h"
 #include "paddle/fluid/inference/quantize.h"
 #include "tests/framework/io/pir_writer.h"
 #include "tests/harness/device.h"

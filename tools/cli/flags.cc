@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "paddle/fluid/inference/optimize.h"
-#include "paddle/fluid/inference/prepare.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
+#include "paddle/fluid/inference/prepare/prepare.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "tools/cli/command.h"
 

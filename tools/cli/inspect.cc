@@ -7,9 +7,9 @@
 
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/on_host.h"
-#include "paddle/fluid/inference/int8_readers.h"
-#include "paddle/fluid/inference/optimize.h"
-#include "paddle/fluid/inference/prepare.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
+#include "paddle/fluid/inference/prepare/prepare.h"
+#include "paddle/fluid/inference/quantization/int8_readers.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"

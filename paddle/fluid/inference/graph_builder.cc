@@ -5,8 +5,8 @@
 
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/io/model_writer.h"
+#include "paddle/fluid/inference/builder/probe_types.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
-#include "paddle/fluid/inference/probe_types.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/platform/contains.h"
 

@@ -5,8 +5,8 @@
 #include "paddle/fluid/framework/io/model_files.h"
 #include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/io/model_writer.h"
-#include "paddle/fluid/inference/output_comparison.h"
-#include "paddle/fluid/inference/quantize_weights.h"
+#include "paddle/fluid/inference/quantization/output_comparison.h"
+#include "paddle/fluid/inference/quantization/quantize_weights.h"
 
 namespace scull {
 namespace {

@@ -1,4 +1,4 @@
-// Internal: for operators that take parameters in int8. inference/int8_readers.cc lists them.
+// Internal: for operators that take parameters in int8, which int8_readers.cc lists.
 #pragma once
 
 #include "paddle/fluid/framework/operator.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "paddle/fluid/inference/signature.h"
+#include "paddle/fluid/inference/run/signature.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 
 namespace scull::training {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "paddle/fluid/inference/gradients.h"
-#include "paddle/fluid/inference/optimize.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
-#include "paddle/fluid/inference/signature.h"
+#include "paddle/fluid/inference/prepare/gradients.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
+#include "paddle/fluid/inference/run/signature.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 #include "paddle/fluid/operators/quantized_parameter.h"
 #include "paddle/fluid/platform/contains.h"

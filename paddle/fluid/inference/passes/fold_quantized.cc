@@ -2,9 +2,9 @@
 // in floats.
 #include <map>
 
-#include "paddle/fluid/inference/int8_readers.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
-#include "paddle/fluid/inference/quantized_graph.h"
+#include "paddle/fluid/inference/quantization/int8_readers.h"
+#include "paddle/fluid/inference/quantization/quantized_graph.h"
 
 namespace scull::passes {
 namespace {

@@ -1,10 +1,10 @@
-#include "paddle/fluid/inference/quantize_weights.h"
+#include "paddle/fluid/inference/quantization/quantize_weights.h"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "paddle/fluid/inference/int8_readers.h"
+#include "paddle/fluid/inference/quantization/int8_readers.h"
 #include "paddle/fluid/platform/contains.h"
 
 namespace scull {

@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/signature.h"
+#include "paddle/fluid/inference/run/signature.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "paddle/fluid/inference/gradients.h"
+#include "paddle/fluid/inference/prepare/gradients.h"
 
 #include "paddle/fluid/framework/backward.h"
-#include "paddle/fluid/inference/quantized_graph.h"
+#include "paddle/fluid/inference/quantization/quantized_graph.h"
 
 namespace scull {
 namespace {

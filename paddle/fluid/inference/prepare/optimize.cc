@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
-#include "paddle/fluid/inference/prepare.h"
+#include "paddle/fluid/inference/prepare/prepare.h"
 
-#include "paddle/fluid/inference/half_precision.h"
-#include "paddle/fluid/inference/optimize.h"
+#include "paddle/fluid/inference/prepare/half_precision.h"
+#include "paddle/fluid/inference/prepare/optimize.h"
 
 namespace scull {
 

@@ -1,11 +1,11 @@
-#include "paddle/fluid/inference/half_precision.h"
+#include "paddle/fluid/inference/prepare/half_precision.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "paddle/fluid/framework/on_host.h"
-#include "paddle/fluid/inference/half_rules.h"
+#include "paddle/fluid/inference/prepare/half_rules.h"
 #include "paddle/fluid/platform/gpu/half.h"
 
 namespace scull {

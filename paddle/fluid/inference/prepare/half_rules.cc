@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/half_rules.h"
+#include "paddle/fluid/inference/prepare/half_rules.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/quantized_graph.h"
+#include "paddle/fluid/inference/quantization/quantized_graph.h"
 
 #include "paddle/fluid/inference/passes/rewriter.h"
 

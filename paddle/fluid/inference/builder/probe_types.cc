@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/probe_types.h"
+#include "paddle/fluid/inference/builder/probe_types.h"
 
 #include <algorithm>
 #include <cstring>

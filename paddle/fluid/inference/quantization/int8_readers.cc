@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/int8_readers.h"
+#include "paddle/fluid/inference/quantization/int8_readers.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/output_comparison.h"
+#include "paddle/fluid/inference/quantization/output_comparison.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "paddle/fluid/inference/replayer.h"
+#include "paddle/fluid/inference/run/replayer.h"
 
 #include <algorithm>
 
