@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "paddle/fluid/platform/collective/group.h"
+#include "paddle/fluid/platform/interruption.h"
 #include "tests/harness/device.h"
 #include "tests/training/models.h"
 
@@ -87,6 +88,21 @@ TEST_F(DataParallelTest, AllStopWhenOneCannotGoOn) {
   if (world_.size() == 1) return;
   ExpectError({"differ from those of rank 0"},
               [&] { Trainer(is_last_ ? Classifier() : Regression(), options_); });
+}
+
+TEST_F(DataParallelTest, AllStopWhenOneIsInterrupted) {
+  struct Stop {};
+  Trainer trainer(Regression(), options_);
+  const TensorMap batch = RegressionBatch({1, 0}, {0});
+  if (is_last_) {
+    const auto check = [] { throw Stop(); };
+    const Interruption interruption(check);
+    EXPECT_THROW(trainer.Step(batch), Stop);
+  } else {
+    ExpectError({"stopped by its caller"}, [&] { trainer.Step(batch); });
+  }
+  EXPECT_EQ(trainer.Step(batch), 1);
+  EXPECT_EQ(trainer.steps(), 1);
 }
 
 TEST_F(DataParallelTest, OnlyRankZeroNeedsTheCheckpoint) {

@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/inference/layers.h"
+#include "paddle/fluid/platform/interruption.h"
 #include "paddle/fluid/platform/profiler.h"
 #include "tests/harness/device.h"
 #include "tests/training/models.h"
@@ -182,6 +183,37 @@ TEST(Trainer, IsAsItWasAfterAFailedStep) {
 
   EXPECT_EQ(troubled.Step(good), calm.Step(good));
   ExpectSame(troubled.Parameters(), calm.Parameters(), 0);
+}
+
+TEST(Trainer, IsAsItWasWhereverAStepIsInterrupted) {
+  struct Stop {};
+  const TrainerOptions options = Options({.rule = OptimizerRule::kAdam});
+  for (const size_t count : {1, 2}) {
+    const std::vector<TensorMap> batches(count, ClassifierBatch(8, 1));
+    Trainer stopped(Classifier(), options);
+    Trainer calm(Classifier(), options);
+    stopped.Step(batches);
+    calm.Step(batches);
+    // Each try gets one operator further, until one is whole.
+    int stops = 0;
+    while (stopped.steps() == 1) {
+      int left = stops;
+      const auto check = [&] {
+        if (left-- == 0) throw Stop();
+      };
+      const Interruption interruption(check);
+      try {
+        stopped.Step(batches);
+      } catch (const Stop&) {
+        ++stops;
+        ExpectSame(stopped.Parameters(), calm.Parameters(), 0);
+      }
+    }
+    EXPECT_GE(stops, 8 * count);
+    calm.Step(batches);
+    EXPECT_EQ(stopped.Step(batches), calm.Step(batches));  // so Adam's moments are the same too
+    ExpectSame(stopped.Parameters(), calm.Parameters(), 0);
+  }
 }
 
 TEST(Trainer, NamesAGradientThatIsNotFinite) {

@@ -21,6 +21,10 @@ void Together(collective::Group& group, FunctionRef<void()> work) {
   } catch (const std::exception& error) {
     foreign = std::current_exception();
     message = error.what();
+  } catch (...) {
+    foreign = std::current_exception();
+    if (!foreign) throw;  // the thread is being cancelled
+    message = "it was stopped by its caller";
   }
   group.AllReduce(kHost, &culprit, &culprit, 1, collective::Reduction::kMin);
   if (culprit == group.size()) return;
