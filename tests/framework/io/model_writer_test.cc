@@ -49,9 +49,8 @@ TEST(WriteModel, KeepsFilesThatOnlyLookLikeAModel) {
   const TemporaryFolder source;
   const TemporaryFolder folder;
   WriteFile(folder / "map.json", R"({"regions": []})");
-  WriteModel(ReadModel(Tagger().Save(source.path())), folder.path(),
-             [](const fs::path& staging) { WriteFile(staging / "state", "7"); });
-  EXPECT_EQ(Listing(folder), (Names{"map.json", "model.pdiparams", "model.pdmodel", "state"}));
+  WriteModel(ReadModel(Tagger().Save(source.path())), folder.path());
+  EXPECT_EQ(Listing(folder), (Names{"map.json", "model.pdiparams", "model.pdmodel"}));
 }
 
 TEST(WriteModel, LoopsOverwriteVariablesAndFillArrays) {

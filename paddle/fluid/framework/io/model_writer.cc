@@ -53,11 +53,6 @@ Predecessor PredecessorIn(const fs::path& folder) {
 }  // namespace
 
 void WriteModel(const Graph& graph, const std::string& folder) {
-  WriteModel(graph, folder, [](const fs::path& /*staging*/) {});
-}
-
-void WriteModel(const Graph& graph, const std::string& folder,
-                FunctionRef<void(const fs::path&)> write_more) {
   const io::SerializedProgram program = io::Serialize(graph);
   Predecessor old = PredecessorIn(folder);
   const std::string weights_name = old.stem + ".pdiparams";
@@ -72,7 +67,6 @@ void WriteModel(const Graph& graph, const std::string& folder,
       for (const auto& [name, tensor] : program.parameters) io::WriteTensor(weights, tensor);
       weights.Close();
     }
-    write_more(staging);
   };
   io::SaveFolder(folder, write, old.files);
 }

@@ -1,11 +1,9 @@
 // Internal: from a Graph to the files of a saved model, which scull and Paddle 2.6 both load.
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "paddle/fluid/framework/graph.h"
-#include "paddle/fluid/platform/function_ref.h"
 
 namespace scull {
 
@@ -14,10 +12,6 @@ namespace scull {
 //
 // No pass may have run on the graph. Parameters are on the host, and are stored in their own type.
 // Inputs and outputs keep their names; other values do unless two share one.
-//
-// `write_more` may put further files into `staging`, which then appear in the same instant.
 void WriteModel(const Graph& graph, const std::string& folder);
-void WriteModel(const Graph& graph, const std::string& folder,
-                FunctionRef<void(const std::filesystem::path& staging)> write_more);
 
 }  // namespace scull
