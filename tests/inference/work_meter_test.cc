@@ -64,6 +64,11 @@ TEST(WorkMeter, CountsNothingForAViewAndOnlyTheRowsOfALookUp) {
   const auto ids = net.Input(TensorOf<int64_t>({2}, {1, 7}));
   const auto rows = net.Op("lookup_table_v2", {{"Ids", {ids}}, {"W", {net.Parameter({100, 4})}}});
   EXPECT_EQ(Profile(net, rows).bytes, 2 * 8 + 2 * (2 * 4 * 4));
+  const auto normal = net.Op(
+      "layer_norm",
+      {{"X", {rows}}, {"Scale", {net.Parameter({4})}}, {"Bias", {net.Parameter({4})}}}, {}, "Y");
+  EXPECT_EQ(Profile(net, normal).type, "lookup_layer_norm");
+  EXPECT_EQ(Profile(net, normal).bytes, Profile(net, rows).bytes + 2 * 4 * 4);
 }
 
 }  // namespace

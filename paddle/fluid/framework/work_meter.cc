@@ -214,6 +214,7 @@ constexpr Rule kRules[] = {
 
 constexpr std::string_view kPickers[] = {"fused_embedding_eltwise_layernorm",
                                          "gather",
+                                         "lookup_layer_norm",
                                          "lookup_pool",
                                          "lookup_table",
                                          "lookup_table_v2",
