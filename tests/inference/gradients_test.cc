@@ -81,6 +81,7 @@ TEST(Gradients, AreRefusedWithTheReason) {
   ExpectError({"crf_decoding has no gradient"},
               [] { Load(Tagger(), {.differentiate = {"tags"}}); });
   ExpectError({"cannot differentiate 'l1'"}, [] { Load(Tagger(), {.differentiate = {"l1"}}); });
+  ExpectError({"'scores' twice"}, [] { Load(Tagger(), {.differentiate = {"scores", "scores"}}); });
   const Model model = Load(Tagger(), {.device = kDevice, .differentiate = {"scores"}});
   ExpectError({"must have shape [2, 5]", "float32[1, 1]"}, [&] {
     model.Run({{"words", Sentences({2})}, {"scores@GRAD", TensorOf<float>({1, 1}, {1})}});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include <utility>
 #include "paddle/fluid/platform/contains.h"
 
 namespace scull {
@@ -21,7 +23,7 @@ class Differentiator {
   void Run(std::span<const std::string> seeded) && {
     const std::vector<ValueId> sources = Sources();
     MarkWhatVaries(sources);
-    for (const std::string& name : seeded) Seed(name);
+    Seed(seeded);
     DifferentiateAll();
     for (const ValueId source : sources) {
       graph_.main.results.push_back(Total(source, /*dense=*/false));
@@ -101,15 +103,21 @@ class Differentiator {
         {.name = value.name + kSuffix, .kind = kind, .dtype = value.dtype, .shape = value.shape});
   }
 
-  void Seed(const std::string& name) {
-    const auto found = std::find(graph_.output_names.begin(), graph_.output_names.end(), name);
-    SCULL_ENFORCE(found != graph_.output_names.end(),
-                  "cannot differentiate '{}': the model has no such output", name);
-    const ValueId output = graph_.main.results[found - graph_.output_names.begin()];
-    const ValueId seed = NewGradient(output);
-    graph_.values[seed].name = name + kSuffix;
-    graph_.main.arguments.push_back(seed);
-    Receive(output, seed);
+  void Seed(std::span<const std::string> names) {
+    std::map<std::string_view, ValueId> outputs;
+    for (size_t i = 0; i < graph_.output_names.size(); ++i)
+      outputs.emplace(graph_.output_names[i], graph_.main.results[i]);
+    for (const std::string& name : names) {
+      const auto found = outputs.find(name);
+      SCULL_ENFORCE(found != outputs.end(),
+                    "cannot differentiate '{}': the model has no such output", name);
+      const ValueId output = std::exchange(found->second, kNoValue);
+      SCULL_ENFORCE(output != kNoValue, "cannot differentiate '{}' twice", name);
+      const ValueId seed = NewGradient(output);
+      graph_.values[seed].name = name + kSuffix;
+      graph_.main.arguments.push_back(seed);
+      Receive(output, seed);
+    }
   }
 
   void Receive(ValueId value, ValueId gradient) {
