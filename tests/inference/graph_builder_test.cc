@@ -92,6 +92,21 @@ TEST(GraphBuilder, AFailedCallChangesNothing) {
   EXPECT_EQ(graph.Outputs().size(), 3);
 }
 
+TEST(GraphBuilder, GivesTheFirstUnusedName) {
+  GraphBuilder graph;
+  const Var x = graph.AddInput("fc_1", DataType::kFloat32, {-1, 2});
+  EXPECT_EQ(graph.UnusedName("fc"), "fc_0");
+  const Var y = layers::Fc(graph, x, 2);
+  EXPECT_EQ(graph.UnusedName("fc"), "fc_2");
+  const auto fail = [&] { return layers::Fc(graph, layers::Fc(graph, y, 2), 0); };
+  ExpectError({"sizes of 1 or more"}, [&] { graph.AllOrNothing(fail); });
+  EXPECT_EQ(graph.UnusedName("fc"), "fc_2");
+  graph.AddOutput("fc_2", y);
+  EXPECT_EQ(graph.UnusedName("fc"), "fc_3");
+  graph.SetOutputs({{"y", y}});
+  EXPECT_EQ(graph.UnusedName("fc"), "fc_2");
+}
+
 TEST(GraphBuilder, FreezesByPattern) {
   GraphBuilder graph = SmallTagger();
   graph.Freeze("*");

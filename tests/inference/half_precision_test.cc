@@ -167,8 +167,8 @@ TEST(HalfPrecision, AWeightOutOfRangeStaysWholeAndIsNamed) {
     const auto weight = net.Parameter(Times(net.Values({8, 4}), factor));
     const auto y = net.Binary("mul", x, weight);
     const std::string lowered = Lowered(net, {y});
-    EXPECT_TRUE(lowered.ends_with("* cast mul !" + weight)) << lowered;
-    EXPECT_EQ(Lowered(net, {y}, Precision::kBf16), "cast* mul* mul* cast");
+    EXPECT_TRUE(lowered.ends_with("* cast fc !" + weight)) << lowered;
+    EXPECT_EQ(Lowered(net, {y}, Precision::kBf16), "cast* fc* fc* cast");
   }
 }
 
@@ -179,7 +179,7 @@ TEST(HalfPrecision, LeavesSizesAndLargeScalesWhole) {
       net.Unary("cast", net.Op("shape", {{"Input", {x}}}), {{"out_dtype", int64_t{5}}});
   EXPECT_EQ(Lowered(net, {net.Binary("elementwise_mul", x, sizes),
                           net.Unary("scale", x, {{"scale", 1e9}})}),
-            "cast* mul* shape cast memcpy_h2d cast elementwise_mul scale");
+            "cast* fc* shape cast memcpy_h2d cast elementwise_mul scale");
 }
 
 TEST(HalfPrecision, ALoopCarriesFloat32AndReadsHalves) {
@@ -199,7 +199,7 @@ TEST(HalfPrecision, ALoopCarriesFloat32AndReadsHalves) {
   const ProgramEncoder::Body body = writer.EndBody();
   writer.Op("while", {{"Condition", {again}}}, {}, {{"sub_block", body}});
   const std::string lowered = Lowered(net, {state});
-  EXPECT_TRUE(lowered.ends_with("cast while cast* mul* elementwise_add* increment less_than cast"))
+  EXPECT_TRUE(lowered.ends_with("cast while cast* fc* elementwise_add* increment less_than cast"))
       << lowered;
 }
 

@@ -1,5 +1,5 @@
 #include "tests/harness/device.h"
-#include "tests/inference/optimized.h"
+#include "tests/inference/sketch.h"
 
 namespace scull::test {
 namespace {
@@ -27,7 +27,7 @@ TEST(Passes, CanEachBeSwitchedOff) {
 
 TEST(Passes, KeepAnIntermediateThatIsFetched) {
   const std::string rest = " fusion_gru concat bidirectional_gru fc crf_decoding";
-  EXPECT_EQ(OptimizedTagger("l1.forward.product"), "lookup_table mul elementwise_add gru" + rest);
+  EXPECT_EQ(OptimizedTagger("l1.forward.product"), "lookup_table fc elementwise_add gru" + rest);
   EXPECT_EQ(OptimizedTagger("l1.forward.gates"), "lookup_table fc gru" + rest);
   EXPECT_EQ(OptimizedTagger("l1.forward.hidden"), "lookup_table fusion_gru" + rest);
 }
@@ -56,9 +56,9 @@ TEST(Passes, FuseOnlyAnAddendThatVariesByColumn) {
   };
   EXPECT_EQ(optimized({3}, -1), "fc scale");
   EXPECT_EQ(optimized({1, 3}, -1), "fc scale");
-  EXPECT_EQ(optimized({3}, 0), "mul elementwise_add scale");
-  EXPECT_EQ(optimized({3, 1}, -1), "mul elementwise_add scale");
-  EXPECT_EQ(optimized({1, 1, 3}, -1), "mul elementwise_add scale");
+  EXPECT_EQ(optimized({3}, 0), "fc elementwise_add scale");
+  EXPECT_EQ(optimized({3, 1}, -1), "fc elementwise_add scale");
+  EXPECT_EQ(optimized({1, 1, 3}, -1), "fc elementwise_add scale");
 }
 
 TEST(Passes, FuseAMatmulByAParameterWithItsBiasAndRelu) {
@@ -83,6 +83,30 @@ TEST(Passes, FuseAMatmulByAParameterWithItsBiasAndRelu) {
   EXPECT_EQ(optimized("matmul_v2", {}, {2, 4, 4}, 1), "fc elementwise_add relu");
   EXPECT_EQ(optimized("matmul_v2", {}, {4}, -1, {1, 4}), "fc elementwise_add relu");
   EXPECT_EQ(optimized("matmul_v2", {{"trans_x", true}}, {4, 4}), "matmul_v2 elementwise_add relu");
+}
+
+TEST(Passes, TreatABareMulAsAnFc) {
+  Sketch net;
+  const auto product = net.Binary("mul", net.Input({3, 4}), net.Parameter({4, 5}));
+  EXPECT_EQ(net.Optimize({product}), "fc");
+  EXPECT_EQ(net.Optimize({net.Unary("softmax", product)}), "fc_softmax");
+  EXPECT_EQ(net.Optimize({net.Binary("mul", product, net.Input({5, 2}))}), "fc mul");
+}
+
+TEST(Passes, FuseAGruWithEitherBiasOrNone) {
+  for (const int biases : {0, 1, 2, 3}) {
+    Sketch net;
+    const auto x = net.Input(net.Values({5, 3}).WithLod({{0, 2, 5}}));
+    const auto gru = [&](bool reverse) {
+      auto gates = net.Binary("mul", x, net.Parameter({3, 12}));
+      if ((biases & 1) != 0) gates = net.Binary("elementwise_add", gates, net.Parameter({12}));
+      ProgramEncoder::SlotMap inputs = {{"Input", {gates}}, {"Weight", {net.Parameter({4, 12})}}};
+      if ((biases & 2) != 0) inputs["Bias"] = {net.Parameter({1, 12})};
+      return net.Op("gru", inputs, {{"is_reverse", reverse}}, "Hidden");
+    };
+    const auto both = net.Op("concat", {{"X", {gru(false), gru(true)}}}, {{"axis", int64_t{1}}});
+    EXPECT_EQ(net.Optimize({both}), "bidirectional_gru") << biases;
+  }
 }
 
 TEST(Passes, FoldConstantsUpToASize) {

@@ -95,7 +95,7 @@ TEST(QuantizedProduct, GivesFloatsToReadersThatNeedThem) {
   const auto folded = net.Binary("mul", net.Parameter({2, kWidth}), square);
   EXPECT_EQ(
       Quantized(net, {plain, transposed, varying_bias, folded, net.Unary("tanh", square), square}),
-      "mul:1");
+      "fc:1");
 }
 
 TEST(QuantizedProduct, IsFoundInALoop) {
@@ -109,7 +109,7 @@ TEST(QuantizedProduct, IsFoundInALoop) {
   writer.Op("logical_not", {{"X", {go}}}, {{"Out", {go}}});
   writer.Op("while", {{"Condition", {go}}, {"X", {state, weight}}}, {{"Out", {state, go}}},
             {{"sub_block", writer.EndBody()}});
-  EXPECT_EQ(Quantized(net, {state}), "mul:1");
+  EXPECT_EQ(Quantized(net, {state}), "fc:1");
 }
 
 TEST(QuantizedProduct, IsFoundInAPirProgram) {

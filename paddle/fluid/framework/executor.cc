@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "paddle/fluid/platform/allocation_limit.h"
-#include "paddle/fluid/platform/contains.h"
 
 namespace scull {
 
@@ -31,8 +30,9 @@ void Executor::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Pr
 void Executor::RunOnDevice(std::span<const Tensor> inputs, FunctionRef<void(const Frame&)> consume,
                            Profiler* profiler) {
   const Routine& main = plan_.main();
+  // So that they are made in the arena. One that is defined already is a parameter.
   for (const ValueId value : main.results()) {
-    if (!Contains(main.captures(), value)) frame_.Release(value);  // so that it is in the arena
+    if (!frame_[Input{value}].defined()) frame_.Release(value);
   }
   Guarded([&] {
     Feed(inputs);
@@ -40,8 +40,7 @@ void Executor::RunOnDevice(std::span<const Tensor> inputs, FunctionRef<void(cons
     consume(frame_);
     context_.Synchronize();
   });
-  main.Finish(frame_);
-  for (const ValueId value : main.results()) Reset(value);
+  Finish();
   arena_.Grow();
 }
 
@@ -90,8 +89,7 @@ void Executor::Feed(std::span<const Tensor> inputs) {
 void Executor::TakeResults() {
   const Routine& main = plan_.main();
   for (size_t i = 0; i < results_.size(); ++i) results_[i] = frame_[Input{main.results()[i]}];
-  main.Finish(frame_);
-  for (const ValueId value : main.results()) Reset(value);
+  Finish();
 }
 
 void Executor::Fetch() {
@@ -104,6 +102,12 @@ void Executor::Fetch() {
     }
   }
   context_.Synchronize();
+}
+
+// Lets go of what a run has left in the frame.
+void Executor::Finish() {
+  plan_.main().Finish(frame_);
+  for (const ValueId value : plan_.main().results()) Reset(value);
 }
 
 // Its initial value, which if it is blank takes its memory from the context and not the arena. On

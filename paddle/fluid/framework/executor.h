@@ -40,6 +40,7 @@ class Executor {
   void Feed(std::span<const Tensor> inputs);
   void TakeResults();
   void Fetch();
+  void Finish();
   void Reset(ValueId value);
   void ResetAll();
 

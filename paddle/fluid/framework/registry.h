@@ -18,8 +18,8 @@ namespace scull {
 
 // How to differentiate an operator. Its gradient operator, TYPE_grad, gets the same attributes and
 //
-//   as inputs    all the forward inputs, the outputs in `keeps`, and SLOT@GRAD for each slot in
-//   `from` as outputs   SLOT@GRAD for each slot in `of`; absent if no value of that slot needs one
+//   as inputs    all forward inputs, the outputs in `keeps`, and SLOT@GRAD for each slot in `from`
+//   as outputs   SLOT@GRAD for each slot in `of`; absent if no value of that slot needs one
 //
 // An incoming gradient is dense, and zero where no seed reaches; its LoD is not to be relied on. An
 // outgoing one has the type and shape of its value.

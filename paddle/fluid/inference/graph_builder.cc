@@ -8,7 +8,6 @@
 #include "paddle/fluid/inference/builder/probe_types.h"
 #include "paddle/fluid/inference/passes/rewriter.h"
 #include "paddle/fluid/operators/builtin_operators.h"
-#include "paddle/fluid/platform/contains.h"
 
 namespace scull {
 namespace {
@@ -66,13 +65,35 @@ void AddToSlot(Slots& slots, const std::string& slot, ValueId value) {
 
 struct GraphBuilder::State {
   bool IsParameter(ValueId id) const { return graph.values[id].constant.defined(); }
-  bool IsSource(ValueId id) const { return IsParameter(id) || Contains(graph.main.arguments, id); }
+  bool IsSource(ValueId id) const { return IsParameter(id) || inputs.contains(id); }
+
+  // Whether a variable has that name, or starts with it before a dot.
+  bool IsTaken(const std::string& name) const {
+    const auto next = ids.lower_bound(name + ".");
+    return ids.contains(name) || (next != ids.end() && next->first.starts_with(name + "."));
+  }
+
+  void AddArgument(ValueId id) {
+    graph.main.arguments.push_back(id);
+    inputs.insert(id);
+  }
+
+  const Var& OutputAt(size_t index) const {
+    const auto found = vars.find(graph.main.results[index]);
+    SCULL_ENFORCE(found != vars.end(), "nothing computes the output '{}'",
+                  graph.output_names[index]);
+    return found->second;
+  }
 
   Graph graph;
   uint64_t seed = 0;
   // Of the tensors in the main block.
   std::map<ValueId, Var> vars;
   std::map<std::string, ValueId> ids;
+  std::set<ValueId> inputs;
+  std::map<std::string, size_t> outputs;  // their places in graph.main.results
+  // By stem, a number below which every STEM_NUMBER is taken.
+  std::map<std::string, int> first_numbers;
   std::set<std::string> frozen;
   // Inputs that the file's own outputs do not need. Its callers still pass them.
   std::set<ValueId> idle_inputs;
@@ -89,19 +110,25 @@ GraphBuilder::GraphBuilder(Graph graph, uint64_t seed) : state_(std::make_unique
   State& state = *state_;
   state.graph = std::move(graph);
   state.seed = seed;
-  for (const Node& node : state.graph.main.nodes) {
+  const Block& main = state.graph.main;
+  state.inputs = {main.arguments.begin(), main.arguments.end()};
+  for (size_t i = 0; i < state.graph.output_names.size(); ++i)
+    state.outputs.emplace(state.graph.output_names[i], i);
+  const std::set<ValueId> results(main.results.begin(), main.results.end());
+  for (const Node& node : main.nodes) {
     for (const auto& slot : node.outputs) {
-      for (const ValueId id : slot.values) Index(id);
+      for (const ValueId id : slot.values) {
+        if (state.graph.values[id].kind == ValueKind::kTensor || results.contains(id)) Index(id);
+      }
     }
   }
   for (ValueId id = 0; id < std::ssize(state.graph.values); ++id) {
     if (state.IsSource(id)) Index(id);
   }
-  if (state.graph.main.results.empty()) return;
-  const std::vector<ValueId> needed = PrunedGraph().main.arguments;
-  for (const ValueId id : state.graph.main.arguments) {
-    if (!Contains(needed, id)) state.idle_inputs.insert(id);
-  }
+  if (results.empty()) return;
+  const Graph pruned = PrunedGraph();
+  state.idle_inputs = state.inputs;
+  for (const ValueId id : pruned.main.arguments) state.idle_inputs.erase(id);
 }
 
 GraphBuilder::GraphBuilder(const GraphBuilder& other)
@@ -115,13 +142,14 @@ GraphBuilder::~GraphBuilder() = default;
 
 void GraphBuilder::Index(int id) {
   const Value& value = state_->graph.values[id];
-  if (value.kind != ValueKind::kTensor && !Contains(state_->graph.main.results, id) &&
-      !state_->IsSource(id)) {
-    return;
-  }
   state_->vars.insert_or_assign(id,
                                 Var(id, {value.name, value.dtype, value.shape, value.lod_levels}));
   state_->ids[value.name] = id;
+  const size_t underscore = value.name.rfind('_', value.name.find('.'));
+  if (underscore == std::string::npos) return;
+  const std::string stem = value.name.substr(0, underscore);
+  int& number = state_->first_numbers[stem];
+  while (state_->IsTaken(fmt::format("{}_{}", stem, number))) ++number;
 }
 
 int GraphBuilder::IdOf(const Var& var) const {
@@ -162,6 +190,8 @@ Var GraphBuilder::AllOrNothing(FunctionRef<Var()> add) {
     state.graph.main.nodes.resize(nodes);
     std::erase_if(state.graph.main.arguments, [&](ValueId id) { return id >= first; });
     std::erase_if(state.ids, [&](const auto& entry) { return entry.second >= first; });
+    state.inputs.erase(state.inputs.lower_bound(first), state.inputs.end());
+    state.first_numbers.clear();
     state.vars.erase(state.vars.lower_bound(first), state.vars.end());
     throw;
   }
@@ -170,7 +200,7 @@ Var GraphBuilder::AllOrNothing(FunctionRef<Var()> add) {
 Var GraphBuilder::AddInput(const std::string& name, DataType dtype, const Shape& shape,
                            int lod_levels) {
   Var input = Append({name, dtype, shape, lod_levels});
-  state_->graph.main.arguments.push_back(input.id_);
+  state_->AddArgument(input.id_);
   return input;
 }
 
@@ -206,7 +236,10 @@ std::vector<Var> GraphBuilder::AddOp(const std::string& type, const OpInputs& in
                 "{}: expected one or more results, with all of them declared or none", type);
   Node node = {type, type};
   for (const auto& [slot, vars] : inputs) {
-    for (const Var& var : vars) AddToSlot(node.inputs, slot, IdOf(var));
+    std::vector<ValueId> values;
+    values.reserve(vars.size());
+    for (const Var& var : vars) values.push_back(IdOf(var));
+    node.inputs.Set(slot, values);
   }
   for (const auto& [name, value] : attributes) node.attributes.Set(name, value);
 
@@ -277,40 +310,34 @@ std::vector<NamedVar> GraphBuilder::Outputs() const {
   const Graph& graph = state_->graph;
   std::vector<NamedVar> outputs;
   outputs.reserve(graph.output_names.size());
-  for (size_t i = 0; i < graph.output_names.size(); ++i) {
-    const auto found = state_->vars.find(graph.main.results[i]);
-    SCULL_ENFORCE(found != state_->vars.end(), "nothing computes the output '{}'",
-                  graph.output_names[i]);
-    outputs.push_back({graph.output_names[i], found->second});
-  }
+  for (size_t i = 0; i < graph.output_names.size(); ++i)
+    outputs.push_back({graph.output_names[i], state_->OutputAt(i)});
   return outputs;
 }
 
 Var GraphBuilder::Find(const std::string& name) const {
   SCULL_ENFORCE(Has(name), "the graph has no variable '{}'", name);
-  for (const NamedVar& output : Outputs()) {
-    if (output.name == name) return output.var;
-  }
+  if (const auto output = state_->outputs.find(name); output != state_->outputs.end())
+    return state_->OutputAt(output->second);
   return state_->vars.at(state_->ids.at(name));
 }
 
 bool GraphBuilder::Has(const std::string& name) const {
-  return state_->ids.contains(name) || Contains(state_->graph.output_names, name);
+  return state_->ids.contains(name) || state_->outputs.contains(name);
 }
 
 std::string GraphBuilder::UnusedName(const std::string& stem) const {
-  for (int number = 0;; ++number) {
+  const auto first = state_->first_numbers.find(stem);
+  for (int number = first != state_->first_numbers.end() ? first->second : 0;; ++number) {
     std::string name = fmt::format("{}_{}", stem, number);
-    const auto next = state_->ids.lower_bound(name + ".");
-    if (!Has(name) && (next == state_->ids.end() || !next->first.starts_with(name + ".")))
-      return name;
+    if (!state_->IsTaken(name) && !state_->outputs.contains(name)) return name;
   }
 }
 
 void GraphBuilder::CutAsInput(const Var& var) {
   Graph& graph = state_->graph;
   const ValueId id = IdOf(var);
-  if (Contains(graph.main.arguments, id)) return;
+  if (state_->inputs.contains(id)) return;
   const ValueId namesake = state_->ids.at(var.name());
   SCULL_ENFORCE(namesake == id || !state_->IsSource(namesake),
                 "'{}' is also the name of an input or a parameter", var.name());
@@ -322,36 +349,41 @@ void GraphBuilder::CutAsInput(const Var& var) {
     for (auto& slot : node.outputs)
       std::replace(slot.values.begin(), slot.values.end(), id, unread);
   }
-  graph.main.arguments.push_back(id);
+  state_->AddArgument(id);
+}
+
+void GraphBuilder::CheckOutputName(const std::string& name, const Var& var, bool taken) const {
+  if (!Has(name)) CheckName(name);
+  SCULL_ENFORCE(!taken, "two outputs are named '{}'", name);
+  const auto namesake = state_->ids.find(name);
+  SCULL_ENFORCE(
+      name == var.name() || namesake == state_->ids.end() || !state_->IsSource(namesake->second),
+      "the output '{}' has the name of an input or a parameter", name);
 }
 
 void GraphBuilder::SetOutputs(const std::vector<NamedVar>& outputs) {
-  Graph& graph = state_->graph;
+  std::map<std::string, size_t> places;
   std::vector<std::string> names;
   std::vector<ValueId> results;
   names.reserve(outputs.size());
   results.reserve(outputs.size());
   for (const auto& [name, var] : outputs) {
-    if (!Has(name)) CheckName(name);
-    SCULL_ENFORCE(!Contains(names, name), "two outputs are named '{}'", name);
-    const auto namesake = state_->ids.find(name);
-    SCULL_ENFORCE(
-        name == var.name() || namesake == state_->ids.end() || !state_->IsSource(namesake->second),
-        "the output '{}' has the name of an input or a parameter", name);
+    CheckOutputName(name, var, /*taken=*/!places.emplace(name, names.size()).second);
     names.push_back(name);
     results.push_back(IdOf(var));
   }
-  graph.output_names = std::move(names);
-  graph.main.results = std::move(results);
+  state_->outputs = std::move(places);
+  state_->graph.output_names = std::move(names);
+  state_->graph.main.results = std::move(results);
   state_->idle_inputs.clear();
 }
 
 void GraphBuilder::AddOutput(const std::string& name, const Var& var) {
-  std::vector<NamedVar> outputs = Outputs();
-  outputs.push_back({name, var});
-  std::set<ValueId> idle_inputs = state_->idle_inputs;
-  SetOutputs(outputs);
-  state_->idle_inputs = std::move(idle_inputs);
+  Graph& graph = state_->graph;
+  CheckOutputName(name, var, /*taken=*/state_->outputs.contains(name));
+  graph.main.results.push_back(IdOf(var));
+  state_->outputs.emplace(name, graph.output_names.size());
+  graph.output_names.push_back(name);
 }
 
 void GraphBuilder::SetFrozen(const std::string& pattern, bool frozen) {
@@ -387,7 +419,7 @@ void GraphBuilder::SetParameter(const std::string& name, const Tensor& value) {
 Graph GraphBuilder::PrunedGraph() const {
   Graph graph = state_->graph;
   SCULL_ENFORCE(!graph.main.results.empty(), "the graph has no outputs yet");
-  passes::Rewriter(graph, graph.main, operators::BuiltinOperators()).Finish();
+  passes::RemoveUnused(graph);
   const std::vector<int> uses = CountUses(graph);
   std::erase_if(graph.main.arguments,
                 [&](ValueId id) { return uses[id] == 0 && !state_->idle_inputs.contains(id); });

@@ -99,8 +99,7 @@ class GraphBuilder {
   // "fc_0", or the first such name that no variable has or starts with before a dot.
   std::string UnusedName(const std::string& stem) const;
 
-  // Makes a variable an input of the same name. What only served to compute it is left
-  // out.
+  // Makes a variable an input of the same name. What only served to compute it is left out.
   void CutAsInput(const Var& var);
   // Save, Compile and training leave out the operators, parameters and inputs that these do not
   // need. The builder keeps them, so a loss can be set for training and replaced for saving.
@@ -136,6 +135,7 @@ class GraphBuilder {
   int ParameterId(const std::string& name) const;
   Var Append(const TensorInfo& info, Tensor constant = {});
   void Index(int id);
+  void CheckOutputName(const std::string& name, const Var& var, bool taken) const;
   void SetFrozen(const std::string& pattern, bool frozen);
 
   std::unique_ptr<State> state_;

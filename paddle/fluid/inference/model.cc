@@ -52,7 +52,7 @@ struct Model::State {
   Place device;
   bool replay;
   DeviceContextManager contexts;
-  std::vector<TensorInfo> inputs;
+  Signature signature;
   std::vector<TensorInfo> outputs;
   Limits limits;
   std::optional<Plan> plan;
@@ -71,9 +71,11 @@ Model::Model(Graph graph, const ModelOptions& options) : state_(std::make_unique
   state_->limits = options.limits;
   if (!options.differentiate.empty())
     AppendGradients(graph, registry, options.differentiate, options.sparse_gradients);
-  for (const ValueId input : graph.main.arguments) {
-    state_->inputs.push_back(InfoOf(graph.values[input], graph.values[input].name));
-  }
+  std::vector<TensorInfo> inputs;
+  inputs.reserve(graph.main.arguments.size());
+  for (const ValueId input : graph.main.arguments)
+    inputs.push_back(InfoOf(graph.values[input], graph.values[input].name));
+  state_->signature = Signature(std::move(inputs));
   for (size_t i = 0; i < graph.main.results.size(); ++i) {
     state_->outputs.push_back(InfoOf(graph.values[graph.main.results[i]], graph.output_names[i]));
   }
@@ -85,15 +87,15 @@ Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
-const std::vector<TensorInfo>& Model::inputs() const { return state_->inputs; }
+const std::vector<TensorInfo>& Model::inputs() const { return state_->signature.inputs(); }
 
 const std::vector<TensorInfo>& Model::outputs() const { return state_->outputs; }
 
 int64_t Model::replays() const { return state_->replays; }
 
 TensorMap Model::Run(const TensorMap& inputs, Profiler* profiler) const {
-  std::vector<Tensor> ordered(state_->inputs.size());
-  OrderInputs(state_->inputs, inputs, ordered);
+  std::vector<Tensor> ordered(state_->signature.inputs().size());
+  state_->signature.Order(inputs, ordered);
 
   std::vector<Tensor> results(state_->outputs.size());
   Run(ordered, results, profiler);
@@ -106,10 +108,11 @@ TensorMap Model::Run(const TensorMap& inputs, Profiler* profiler) const {
 void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
                 Profiler* profiler) const {
   State& state = *state_;
-  SCULL_ENFORCE(inputs.size() == state.inputs.size() && outputs.size() == state.outputs.size(),
-                "the model has {} input(s) and {} output(s), got {} and {}", state.inputs.size(),
+  const size_t declared = state.signature.inputs().size();
+  SCULL_ENFORCE(inputs.size() == declared && outputs.size() == state.outputs.size(),
+                "the model has {} input(s) and {} output(s), got {} and {}", declared,
                 state.outputs.size(), inputs.size(), outputs.size());
-  CheckDefined(state.inputs, inputs);
+  state.signature.CheckDefined(inputs);
   const auto workspace = state.workspaces.Borrow([&] {
     return std::make_unique<Workspace>(*state.plan, state.contexts, state.device, state.replay);
   });
@@ -118,7 +121,7 @@ void Model::Run(std::span<const Tensor> inputs, std::span<Tensor> outputs,
     if (workspace->Run(inputs, outputs, profiler)) ++state.replays;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidArgument) throw;
-    Fail(error.code(), "{}{}", error.what(), DifferencesFromDeclared(state.inputs, inputs));
+    Fail(error.code(), "{}{}", error.what(), state.signature.Differences(inputs));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "paddle/fluid/inference/run/signature.h"
 #include "paddle/fluid/operators/builtin_operators.h"
 
 namespace scull::training {
@@ -16,14 +15,13 @@ Tensor Borrowed(Tensor tensor) {
 }  // namespace
 
 BatchRunner::BatchRunner(const DeviceContext& context, const StepGraph& step,
-                         std::span<const NamedTensor> parameters, std::vector<TensorInfo> tolerated,
-                         const Limits& limits)
+                         std::span<const NamedTensor> parameters,
+                         std::span<const TensorInfo> tolerated, const Limits& limits)
     : context_(context),
-      inputs_(step.inputs),
-      tolerated_(std::move(tolerated)),
+      signature_(step.inputs, tolerated),
       plan_(step.graph, operators::BuiltinOperators(), context),
       executor_(plan_, context),
-      arguments_(inputs_.size()),
+      arguments_(step.inputs.size()),
       slots_(parameters.size()),
       entries_(parameters.size()) {
   executor_.state().limits = limits;
@@ -42,9 +40,9 @@ void BatchRunner::Run(const TensorMap& batch, Generator& generator, Profiler* pr
   struct Fed {
     std::span<Tensor> tensors;
     ~Fed() { std::fill(tensors.begin(), tensors.end(), Tensor()); }
-  } const fed = {std::span(arguments_).first(inputs_.size())};
-  OrderInputs(inputs_, batch, fed.tensors, tolerated_);
-  CheckDefined(inputs_, fed.tensors);
+  } const fed = {std::span(arguments_).first(inputs().size())};
+  signature_.Order(batch, fed.tensors);
+  signature_.CheckDefined(fed.tensors);
 
   executor_.state().generator = &generator;
   bool ran = false;
@@ -57,7 +55,7 @@ void BatchRunner::Run(const TensorMap& batch, Generator& generator, Profiler* pr
     executor_.RunOnDevice(arguments_, finish, profiler);
   } catch (const Error& error) {
     if (ran || error.code() != ErrorCode::kInvalidArgument) throw;
-    Fail(error.code(), "{}{}", error.what(), DifferencesFromDeclared(inputs_, fed.tensors));
+    Fail(error.code(), "{}{}", error.what(), signature_.Differences(fed.tensors));
   }
 }
 
@@ -72,7 +70,7 @@ Outcome BatchRunner::Read(const Frame& frame) {
 
   for (size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
-    const Shape& shape = arguments_[inputs_.size() + i].shape();
+    const Shape& shape = arguments_[inputs().size() + i].shape();
     const Tensor* values = &next();
     if (!values->contiguous()) {
       values->CopyTo(context_, context_.place(), &slot.packed);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "paddle/fluid/framework/executor.h"
+#include "paddle/fluid/inference/run/signature.h"
 #include "paddle/fluid/training/outcome.h"
 #include "paddle/fluid/training/step_graph.h"
 
@@ -15,10 +16,10 @@ class BatchRunner {
   // `parameters` are those of the step, on the device. They are shared, so each run sees their
   // current elements. A batch may also hold the `tolerated` inputs.
   BatchRunner(const DeviceContext& context, const StepGraph& step,
-              std::span<const NamedTensor> parameters, std::vector<TensorInfo> tolerated,
+              std::span<const NamedTensor> parameters, std::span<const TensorInfo> tolerated,
               const Limits& limits);
 
-  const std::vector<TensorInfo>& inputs() const { return inputs_; }
+  const std::vector<TensorInfo>& inputs() const { return signature_.inputs(); }
 
   // The outcome lies in the executor's arena, and lasts only while `consume` runs.
   void Run(const TensorMap& batch, Generator& generator, Profiler* profiler,
@@ -35,8 +36,7 @@ class BatchRunner {
   Outcome Read(const Frame& frame);
 
   const DeviceContext& context_;
-  const std::vector<TensorInfo> inputs_;
-  const std::vector<TensorInfo> tolerated_;
+  const Signature signature_;
   const Plan plan_;
   Executor executor_;
   std::vector<Tensor> arguments_;

@@ -6,9 +6,8 @@
 #include "paddle/fluid/operators/math/elementwise.h"
 #include "paddle/fluid/operators/math/math_function.h"
 #include "paddle/fluid/operators/math/selected_rows_functor.h"
-#include "paddle/fluid/platform/build_config.h"
-#include "paddle/fluid/platform/gpu/gpu_context.h"
 #include "paddle/fluid/platform/integer_math.h"
+#include "paddle/fluid/training/on_device.h"
 
 namespace scull::training {
 namespace {
@@ -55,12 +54,7 @@ class GradientExchange::State {
     for (size_t i = 0; i < slots_.size(); ++i) {
       slots_[i].own = weight > 0 ? gradients[i] : Gradient();
     }
-#if SCULL_WITH_GPU
-    if (context_.place().is_gpu()) {
-      return RunOn(static_cast<const GpuContext&>(context_), weight, loss);
-    }
-#endif
-    return RunOn(static_cast<const CpuContext&>(context_), weight, loss);
+    return OnDevice(context_, [&](const auto& context) { return RunOn(context, weight, loss); });
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <set>
 #include "paddle/fluid/inference/passes/rewriter.h"
 #include "paddle/fluid/inference/prepare/gradients.h"
 #include "paddle/fluid/inference/prepare/optimize.h"
@@ -53,7 +54,7 @@ std::vector<ValueId> ParametersOf(const Graph& graph) {
 // A loss that is already a mean has one element, but stands for all those that went into it.
 ValueId TermsOf(Graph& graph, const Registry& registry, ValueId loss) {
   constexpr std::string_view kSeenThrough[] = {"mean", "reduce_mean", "scale", "assign", "cast"};
-  const passes::Rewriter rewriter(graph, graph.main, registry);
+  const passes::Rewriter rewriter(graph, registry);
   for (const Node* node = rewriter.Producer(loss);
        node != nullptr && Contains(kSeenThrough, node->type) && node->inputs["X"].size() == 1;
        node = rewriter.Producer(loss)) {
@@ -104,14 +105,16 @@ StepGraph MakeStepGraph(GraphBuilder builder, const TrainerOptions& options) {
   for (const ValueId input : graph.main.arguments)
     step.inputs.push_back(InfoOf(graph.values[input], graph.values[input].name));
 
-  const std::vector<std::string> frozen = builder.Frozen();
+  std::set<std::string> frozen;
+  for (std::string& name : builder.Frozen()) frozen.insert(std::move(name));
   const std::vector<ValueId> parameters = ParametersOf(graph);
   const std::vector<Statistic> statistics = SetTrainingModes(graph, options, frozen);
+  std::set<ValueId> self_updating;
+  for (const Statistic& statistic : statistics) self_updating.insert(statistic.parameter);
   std::vector<ValueId> sources = parameters;
   std::erase_if(sources, [&](ValueId id) {
-    return !IsFloat(graph.values[id].constant.dtype()) || Contains(frozen, graph.values[id].name) ||
-           std::any_of(statistics.begin(), statistics.end(),
-                       [&](const Statistic& statistic) { return statistic.parameter == id; });
+    return !IsFloat(graph.values[id].constant.dtype()) || frozen.contains(graph.values[id].name) ||
+           self_updating.contains(id);
   });
 
   AppendMean(graph, registry);

@@ -77,7 +77,7 @@ struct Trainer::State {
     std::vector<TensorInfo> all_inputs;
     for (const Var& input : builder.Inputs()) all_inputs.push_back(input.info());
     weights.emplace(*context, step, options.optimizer);
-    runner.emplace(*context, step, weights->parameters(), std::move(all_inputs), options.limits);
+    runner.emplace(*context, step, weights->parameters(), all_inputs, options.limits);
     accumulator.emplace(*context);
     for (size_t i = 0; i < step.sparse.size(); ++i) trained.push_back(step.parameters[i].name);
     fixed = std::move(step.fixed);
@@ -98,6 +98,10 @@ struct Trainer::State {
     ++progress.steps;
     if (profiler != nullptr) profiler->Record("update", start);
     return outcome.loss;
+  }
+
+  Tensor OnHost(const NamedTensor& parameter) const {
+    return parameter.tensor.CopyTo(*context, Place::Cpu());
   }
 
   training::Trainee Trainee() {
@@ -214,22 +218,26 @@ double Trainer::Step(int64_t count, FunctionRef<const TensorMap&(int64_t)> batch
 
 Tensor Trainer::GetParameter(const std::string& name) const {
   for (const NamedTensor& parameter : state_->weights->parameters()) {
-    if (parameter.name == name) return parameter.tensor.CopyTo(*state_->context, Place::Cpu());
+    if (parameter.name == name) return state_->OnHost(parameter);
   }
   return state_->builder.GetParameter(name);
 }
 
 TensorMap Trainer::Parameters() const {
   TensorMap parameters;
-  for (const Var& var : state_->builder.Parameters())
-    parameters.emplace(var.name(), GetParameter(var.name()));
+  for (const NamedTensor& parameter : state_->weights->parameters())
+    parameters.emplace(parameter.name, state_->OnHost(parameter));
+  for (const Var& var : state_->builder.Parameters()) {
+    if (!parameters.contains(var.name()))
+      parameters.emplace(var.name(), state_->builder.GetParameter(var.name()));
+  }
   return parameters;
 }
 
 GraphBuilder Trainer::Snapshot() const {
   GraphBuilder builder = state_->builder;
   for (const NamedTensor& parameter : state_->weights->parameters())
-    builder.SetParameter(parameter.name, GetParameter(parameter.name));
+    builder.SetParameter(parameter.name, state_->OnHost(parameter));
   return builder;
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "paddle/fluid/platform/contains.h"
-
 namespace scull::training {
 namespace {
 
@@ -33,14 +31,14 @@ bool PinsStatistics(const Node& node, int64_t version) {
 // Layers may share their statistics. Each then goes on from the update of the one before.
 class StatisticTracker {
  public:
-  StatisticTracker(Graph& graph, const std::vector<std::string>& frozen)
+  StatisticTracker(Graph& graph, const std::set<std::string>& frozen)
       : graph_(graph), frozen_(frozen) {}
 
   bool CanUpdate(const Node& node) const {
     return std::all_of(std::begin(kStatisticSlots), std::end(kStatisticSlots), [&](auto slot) {
       const ValueId origin = OriginOf(node.inputs.Single(slot));
       return origin != kNoValue && graph_.values[origin].constant.defined() &&
-             !Contains(frozen_, graph_.values[origin].name);
+             !frozen_.contains(graph_.values[origin].name);
     });
   }
 
@@ -73,7 +71,7 @@ class StatisticTracker {
   }
 
   Graph& graph_;
-  const std::vector<std::string>& frozen_;
+  const std::set<std::string>& frozen_;
   std::map<ValueId, ValueId> latest_;   // by parameter
   std::map<ValueId, ValueId> origins_;  // by update
 };
@@ -83,7 +81,7 @@ class StatisticTracker {
 void SetInferenceModes(Graph& graph) { SetInferenceModes(graph.main); }
 
 std::vector<Statistic> SetTrainingModes(Graph& graph, const TrainerOptions& options,
-                                        const std::vector<std::string>& frozen) {
+                                        const std::set<std::string>& frozen) {
   std::vector<Node*> norms;
   for (Node& node : graph.main.nodes) {
     if (options.train_batch_norm && node.type == "batch_norm" &&

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <set>
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/training/trainer.h"
 
@@ -19,6 +20,6 @@ void SetInferenceModes(Graph& graph);
 // Switches what the options ask for. Nested blocks have no gradient, and keep their inference
 // modes. So does a batch norm with a statistic among `frozen`.
 std::vector<Statistic> SetTrainingModes(Graph& graph, const TrainerOptions& options,
-                                        const std::vector<std::string>& frozen);
+                                        const std::set<std::string>& frozen);
 
 }  // namespace scull::training

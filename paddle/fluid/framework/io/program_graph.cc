@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 
-#include "paddle/fluid/framework/io/model_reader.h"
 #include "paddle/fluid/framework/io/program_attributes.h"
 #include "paddle/fluid/framework/io/program_blocks.h"
 #include "paddle/fluid/framework/io/program_types.h"

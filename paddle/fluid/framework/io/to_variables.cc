@@ -5,8 +5,6 @@
 #include <numeric>
 #include <set>
 
-#include "paddle/fluid/platform/contains.h"
-
 namespace scull::io {
 namespace {
 
@@ -30,7 +28,8 @@ Node Loop(ValueId condition, const Ids& carried, Nodes body) {
     for (const auto& slot : node.inputs) read.insert(slot.values.begin(), slot.values.end());
     for (const auto& slot : node.outputs) written.insert(slot.values.begin(), slot.values.end());
   }
-  const auto is_own = [&](ValueId id) { return id != condition && !Contains(carried, id); };
+  const std::set<ValueId> outer(carried.begin(), carried.end());
+  const auto is_own = [&](ValueId id) { return id != condition && !outer.contains(id); };
   std::erase_if(read, [&](ValueId id) { return written.contains(id) && is_own(id); });
   std::erase_if(written, is_own);
   Node loop = {"while",
@@ -42,25 +41,33 @@ Node Loop(ValueId condition, const Ids& carried, Nodes body) {
   return loop;
 }
 
-int64_t Count(const Slots& slots, ValueId value) {
-  int64_t count = 0;
-  for (const auto& slot : slots) count += std::count(slot.values.begin(), slot.values.end(), value);
-  return count;
-}
-
-// Whether the body's result `i` can be written straight over its argument `i`.
-bool CanOverwrite(const Block& body, size_t i) {
-  const ValueId argument = body.arguments[i];
-  const ValueId result = body.results[i];
-  if (Contains(body.results, argument) ||
-      std::count(body.results.begin(), body.results.end(), result) > 1) {
-    return false;
+// For each of the body's results, whether it can be written straight over its argument.
+std::vector<bool> Overwritable(const Block& body) {
+  // Nodes count from 1 here, so that 0 is none.
+  std::map<ValueId, int> writer;
+  std::map<ValueId, int> last_reader;
+  int last_nested = 0;
+  int number = 0;
+  for (const Node& node : body.nodes) {
+    ++number;
+    if (!node.blocks.empty()) last_nested = number;
+    for (const auto& slot : node.inputs) {
+      for (const ValueId value : slot.values) last_reader[value] = number;
+    }
+    for (const auto& slot : node.outputs) {
+      for (const ValueId value : slot.values) writer[value] = number;
+    }
   }
-  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
-    if (!node->blocks.empty() || Count(node->inputs, argument) > 0) return false;
-    if (Count(node->outputs, result) > 0) return true;
+  std::map<ValueId, int> yields;
+  for (const ValueId result : body.results) ++yields[result];
+  std::vector<bool> overwritable(body.results.size());
+  for (size_t i = 0; i < overwritable.size(); ++i) {
+    const ValueId argument = body.arguments[i];
+    const ValueId result = body.results[i];
+    overwritable[i] = yields[argument] == 0 && yields[result] == 1 &&
+                      writer[result] > std::max(last_reader[argument], last_nested);
   }
-  return false;
+  return overwritable;
 }
 
 class Converter {
@@ -89,8 +96,9 @@ class Converter {
 
   // As if all were copied at once.
   void Copy(Ids from, const Ids& to, Nodes& nodes) {
+    const std::set<ValueId> overwritten(to.begin(), to.end());
     for (size_t i = 0; i < from.size(); ++i) {
-      if (from[i] == to[i] || !Contains(to, from[i])) continue;
+      if (from[i] == to[i] || !overwritten.contains(from[i])) continue;
       const ValueId spare = NewLike(from[i]);
       nodes.push_back(Unary("assign", from[i], spare));
       from[i] = spare;
@@ -145,15 +153,26 @@ class Converter {
     return node;
   }
 
-  // Whether a loop may overwrite the variable of one of its initial values.
-  bool IsExpendable(ValueId initial, const Node& loop, const std::set<ValueId>& computed) const {
-    const Value& value = graph_.values[initial];
-    if (value.kind == ValueKind::kTensorArray) return true;
-    if (!defined_.contains(initial)) return !value.constant.defined();
-    const std::span<const ValueId> carried = loop.inputs[kCarriedSlot];
-    return computed.contains(initial) && !graph_.values[variable_[initial]].constant.defined() &&
-           uses_[initial] == Count(loop.inputs, initial) &&
-           std::count(carried.begin(), carried.end(), initial) == 1;
+  // Those of a loop's initial values whose variables it may overwrite.
+  std::set<ValueId> Expendable(const Node& loop, const std::set<ValueId>& computed) const {
+    std::map<ValueId, int> reads;
+    for (const auto& slot : loop.inputs) {
+      for (const ValueId value : slot.values) ++reads[value];
+    }
+    std::map<ValueId, int> carries;
+    for (const ValueId value : loop.inputs[kCarriedSlot]) ++carries[value];
+    const auto is_expendable = [&](ValueId initial, int times_carried) {
+      const Value& value = graph_.values[initial];
+      if (value.kind == ValueKind::kTensorArray) return true;
+      if (!defined_.contains(initial)) return !value.constant.defined();
+      return computed.contains(initial) && !graph_.values[variable_[initial]].constant.defined() &&
+             uses_[initial] == reads[initial] && times_carried == 1;
+    };
+    std::set<ValueId> expendable;
+    for (const auto& [initial, times] : carries) {
+      if (is_expendable(initial, times)) expendable.insert(initial);
+    }
+    return expendable;
   }
 
   void ConvertLoop(const Node& node, const std::set<ValueId>& computed, Nodes& nodes) {
@@ -163,10 +182,12 @@ class Converter {
     const auto condition =
         std::find(initial.begin(), initial.end(), node.inputs.Single("Condition"));
     SCULL_ENFORCE(condition != initial.end(), "the body of a while never writes its Condition");
+    const std::set<ValueId> expendable = Expendable(node, computed);
+    const std::vector<bool> overwritable = Overwritable(body);
     for (size_t i = 0; i < initial.size(); ++i) {
-      if (IsExpendable(initial[i], node, computed)) variable_[last[i]] = variable_[initial[i]];
+      if (expendable.contains(initial[i])) variable_[last[i]] = variable_[initial[i]];
       variable_[body.arguments[i]] = variable_[last[i]];
-      if (CanOverwrite(body, i)) variable_[body.results[i]] = variable_[last[i]];
+      if (overwritable[i]) variable_[body.results[i]] = variable_[last[i]];
     }
     const Ids carried = Variables(last);
     Copy(Variables(initial), carried, nodes);

@@ -71,8 +71,11 @@ Ints OrderOf(const Node* node) {
 View Trace(const Rewriter& rewriter, ValueId value, bool transposed) {
   View view = {value};
   if (transposed) std::swap(view.order[2], view.order[3]);
-  for (const Node* node = nullptr; (node = rewriter.Producer(view.source)) != nullptr;) {
-    if (rewriter.SoleProducer(view.source, node->type) == nullptr) break;
+  // Every transpose starts a search, so a long row of them must not be followed to its end.
+  constexpr int kMostSteps = 32;
+  for (int step = 0; step < kMostSteps; ++step) {
+    const Node* node = rewriter.Producer(view.source);
+    if (node == nullptr || rewriter.SoleProducer(view.source, node->type) == nullptr) break;
     const Ints order = OrderOf(node);
     if (std::is_permutation(order.begin(), order.end(), kAsItIs.begin(), kAsItIs.end())) {
       for (int64_t& axis : view.order) axis = order[axis];

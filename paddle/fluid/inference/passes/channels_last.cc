@@ -45,8 +45,8 @@ bool IsChannelsFirst(const Node& node, const char* attribute) {
 
 class Converter {
  public:
-  Converter(Graph& graph, bool many_convolutions)
-      : graph_(graph), uses_(CountUses(graph)), many_convolutions_(many_convolutions) {}
+  Converter(Graph& graph, const std::vector<int>& uses, bool many_convolutions)
+      : graph_(graph), uses_(uses), many_convolutions_(many_convolutions) {}
 
   void Add(Node node) {
     if (!Convolution(node) && !Follow(node) && !Binary(node) && !Concat(node)) {
@@ -194,31 +194,31 @@ class Converter {
   }
 
   Graph& graph_;
-  std::vector<int> uses_;
+  const std::vector<int>& uses_;
   bool many_convolutions_;
   std::vector<Node> nodes_;
   std::map<ValueId, ValueId> twins_;
   std::map<std::pair<int64_t, Ints>, int64_t> resized_;
 };
 
-void Convert(Graph& graph, Block& block, const Registry& registry) {
+void Convert(Graph& graph, Block& block, const std::vector<int>& uses) {
   int convolutions = 0;
   for (Node& node : block.nodes) {
-    for (Block& body : node.blocks) Convert(graph, body, registry);
+    for (Block& body : node.blocks) Convert(graph, body, uses);
     if (AsChainLayer(graph, node)) ++convolutions;
   }
   if (convolutions == 0) return;
-  Converter converter(graph, convolutions > 1);
+  Converter converter(graph, uses, convolutions > 1);
   for (Node& node : block.nodes) converter.Add(std::move(node));
   block.nodes = converter.Finish();
-  Rewriter(graph, block, registry).Finish();
 }
 
 }  // namespace
 
 void ChannelsLast(Graph& graph, const Registry& registry, Place device) {
   if (device.is_cpu() && registry.Has("conv_chain") && registry.Has("transpose2")) {
-    Convert(graph, graph.main, registry);
+    Convert(graph, graph.main, CountUses(graph));
+    RemoveUnused(graph);
   }
 }
 

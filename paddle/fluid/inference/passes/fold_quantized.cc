@@ -20,19 +20,13 @@ class Folder {
       graph_.values[value].constant = parameter.values;
       graph_.values[value].scales = parameter.scales;
     }
-    if (!parameters_.empty()) Visit(graph_.main);
+    if (parameters_.empty()) return;
+    Rewriter rewriter(graph_, registry_);
+    rewriter.Visit([&](Node& node) { Visit(rewriter, node); });
+    for (ValueId& result : graph_.main.results) UseFloats(rewriter, result);
   }
 
  private:
-  void Visit(Block& block) {
-    Rewriter rewriter(graph_, block, registry_);
-    for (Node& node : block.nodes) Visit(rewriter, node);
-    for (ValueId& result : block.results) UseFloats(rewriter, result);
-    for (Node& node : block.nodes) {
-      for (Block& body : node.blocks) Visit(body);
-    }
-  }
-
   void Visit(Rewriter& rewriter, Node& node) {
     // It only lists what the body reads, which must not cost a copy.
     if (node.type == "while") node.inputs.Set("X", {});
@@ -48,6 +42,9 @@ class Folder {
           UseFloats(rewriter, slot.values[i]);
         }
       }
+    }
+    for (Block& body : node.blocks) {
+      for (ValueId& result : body.results) UseFloats(rewriter, result);
     }
     if (reads_int8 && IsMatmul(node)) FuseFc(rewriter, node);
   }

@@ -8,9 +8,7 @@ void FuseConvChain(Rewriter& rewriter, Node& node) {
   const Node* const before = rewriter.SoleProducer(node.inputs.Single("Input.0"), "conv_chain");
   if (before == nullptr || !before->inputs["Residual"].empty()) return;
   if (before->outputs.Single("Out") != node.inputs.Single("Input.0")) return;
-  // Far more than any cache holds. Each fusion copies the chain, so a longer one is slow to make.
-  constexpr int kMostLayers = 128;
-  if (Count(*before, ChainPart::kLayers) >= kMostLayers) return;
+  if (Count(*before, ChainPart::kLayers) >= kMostParts) return;
   Node chain = *before;
   Append(node, ChainPart::kLayers, chain);
   chain.inputs.Set("Residual", node.inputs["Residual"]);

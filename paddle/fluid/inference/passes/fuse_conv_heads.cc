@@ -71,7 +71,7 @@ std::vector<Node> Merge(Graph& graph, const std::vector<Head>& heads, int64_t ch
 void FuseConvHeads(Graph& graph, const Registry& registry, Place /*device*/) {
   if (!registry.Has("slice")) return;
   std::map<ValueId, std::vector<Head>> by_image;
-  const Rewriter rewriter(graph, graph.main, registry);
+  const Rewriter rewriter(graph, registry);
   for (Node& node : graph.main.nodes) {
     std::optional<Head> head = AsHead(rewriter, node);
     if (!head || std::ssize(head->bias) >= kMostChannels) continue;
@@ -94,7 +94,7 @@ void FuseConvHeads(Graph& graph, const Registry& registry, Place /*device*/) {
     nodes.push_back(std::move(node));
   }
   graph.main.nodes = std::move(nodes);
-  Rewriter(graph, graph.main, registry).Finish();
+  RemoveUnused(graph);
 }
 
 }  // namespace scull::passes

@@ -8,7 +8,8 @@ namespace {
 // A chain without layers that gives `value`: its maker if that is one and `fits`, else a new one.
 Node TermsOf(const Rewriter& rewriter, ValueId value, bool (*fits)(const Node&)) {
   const Node* const chain = rewriter.SoleProducer(value, "conv_chain");
-  const bool usable = chain != nullptr && Count(*chain, ChainPart::kLayers) == 0 && fits(*chain);
+  const bool usable = chain != nullptr && Count(*chain, ChainPart::kLayers) == 0 &&
+                      Count(*chain, ChainPart::kTerms) < kMostParts && fits(*chain);
   return usable ? *chain : ChainOf(value);
 }
 
@@ -54,6 +55,7 @@ std::optional<Node> AsTerms(const Rewriter& rewriter, const Node& node) {
   if (node.type == "concat") {
     Node chain = {.type = "conv_chain"};
     for (const ValueId part : node.inputs["X"]) {
+      if (Count(chain, ChainPart::kTerms) >= kMostParts) return std::nullopt;
       Append(TermsOf(rewriter, part, [](const Node&) { return true; }), ChainPart::kTerms, chain);
     }
     return chain;

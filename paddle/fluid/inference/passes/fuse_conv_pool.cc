@@ -47,7 +47,7 @@ void FuseConvPool(Rewriter& rewriter, Node& node) {
     chain->outputs.Set("Mean", node.outputs["Out"]);
     node.outputs = {};
   } else if (reduction == "max" && rewriter.SoleProducer(image, "conv_chain") != nullptr &&
-             chain->inputs["Residual"].empty()) {
+             chain->inputs["Residual"].empty() && Count(*chain, ChainPart::kLayers) < kMostParts) {
     const std::optional<Node> layer = AsMaxPoolLayer(node.attributes);
     if (!layer) return;
     Node longer = *chain;

@@ -52,22 +52,27 @@ void FuseMatmul(Rewriter& rewriter, Node& node) {
   const std::optional<RightFactor> factor = RightFactorOf(node);
   ValueId weight = node.inputs.Single("Y");
   if (!factor || !IsFcWeight(rewriter, weight)) return;
-  if (factor->transposed || factor->alpha != 1) weight = AddBaked(rewriter, weight, *factor);
+  if (factor->transposed || factor->alpha != 1) {
+    if (!rewriter.CanBake()) return;
+    weight = AddBaked(rewriter, weight, *factor);
+  }
   node = Fc(node, weight, kAllButLast);
 }
 
-// The fc with no activation, or the mul as an fc, that makes `value` for one reader only.
+void FuseMul(const Rewriter& rewriter, Node& node) {
+  const ValueId weight = node.inputs.Single("Y");
+  if (HasOnlyInputs(node, {"X", "Y"}) && node.inputs.Single("X") != kNoValue &&
+      IsFcWeight(rewriter, weight) && node.attributes.Get("y_num_col_dims", 1) == 1) {
+    node = Fc(node, weight, node.attributes.Get("x_num_col_dims", 1));
+  }
+}
+
+// The fc with no activation that makes `value` for one reader only.
 std::optional<Node> LinearProducer(const Rewriter& rewriter, ValueId value) {
-  if (const Node* fc = rewriter.SoleProducer(value, "fc")) {
-    if (fc->attributes.Get<std::string>("activation_type", "").empty()) return *fc;
-  }
-  const Node* mul = rewriter.SoleProducer(value, "mul");
-  if (mul == nullptr || !HasOnlyInputs(*mul, {"X", "Y"}) ||
-      !IsFcWeight(rewriter, mul->inputs.Single("Y")) ||
-      mul->attributes.Get("y_num_col_dims", 1) != 1) {
+  const Node* fc = rewriter.SoleProducer(value, "fc");
+  if (fc == nullptr || !fc->attributes.Get<std::string>("activation_type", "").empty())
     return std::nullopt;
-  }
-  return Fc(*mul, mul->inputs.Single("Y"), mul->attributes.Get("x_num_col_dims", 1));
+  return *fc;
 }
 
 void Absorb(Node fc, Node& next) {
@@ -114,23 +119,13 @@ void FuseRelu(const Rewriter& rewriter, Node& node) {
   Absorb(*std::move(fc), node);
 }
 
-// A bare mul becomes an fc where fuse_gru_input can take it from there.
-void FuseProjection(const Rewriter& rewriter, const Node& gru) {
-  const ValueId input = gru.inputs.Single("Input");
-  std::optional<Node> fc = LinearProducer(rewriter, input);
-  if (!fc) return;
-  Node& producer = *rewriter.Producer(input);
-  fc->outputs = producer.outputs;
-  producer = *std::move(fc);
-}
-
 }  // namespace
 
 void FuseFc(Rewriter& rewriter, Node& node) {
   if (!rewriter.CanRun("fc")) return;
+  if (node.type == "mul") return FuseMul(rewriter, node);
   if (node.type == "matmul" || node.type == "matmul_v2") return FuseMatmul(rewriter, node);
   if (node.type == "elementwise_add") return FuseBias(rewriter, node);
-  if (node.type == "gru") return FuseProjection(rewriter, node);
   if (node.type == "relu") FuseRelu(rewriter, node);
 }
 

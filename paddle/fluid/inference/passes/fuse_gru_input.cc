@@ -32,19 +32,28 @@ void Fuse(const Node& fc, std::span<const ValueId> bias, Node& gru) {
   gru.inputs = std::move(inputs);
 }
 
-// The sum of both nodes' biases. Undefined if one of them is not a parameter that fits `weight`.
-Tensor SumOfBiases(const Rewriter& rewriter, const Node& fc, const Node& gru, ValueId weight) {
-  Tensor sum(rewriter.TypeOf(weight), {rewriter.Constant(weight)->columns()});
-  std::fill_n(sum.raw_data(), sum.bytes(), std::byte{0});
+// The biases that the two nodes have. Nothing if one is not a parameter that fits `weight`.
+std::optional<std::vector<ValueId>> BiasesOf(const Rewriter& rewriter, const Node& fc,
+                                             const Node& gru, ValueId weight) {
+  const int64_t width = rewriter.Constant(weight)->columns();
+  std::vector<ValueId> biases;
   for (const Node* node : {&fc, &gru}) {
     if (node->inputs["Bias"].empty()) continue;
-    const Tensor* bias = rewriter.Constant(node->inputs.Single("Bias"));
-    if (bias == nullptr || bias->dtype() != sum.dtype() || bias->numel() != sum.numel()) return {};
-    VisitFloat(sum.dtype(), [&]<typename T>() {
-      T* const total = sum.data<T>();
-      std::transform(total, total + sum.numel(), bias->data<T>(), total, std::plus());
-    });
+    const Tensor* bias = rewriter.Constant(biases.emplace_back(node->inputs.Single("Bias")));
+    if (bias == nullptr || bias->dtype() != rewriter.TypeOf(weight) || bias->columns() != width ||
+        bias->numel() != width) {
+      return std::nullopt;
+    }
   }
+  return biases;
+}
+
+Tensor Sum(const Tensor& first, const Tensor& second) {
+  Tensor sum(first.dtype(), {first.numel()});
+  VisitFloat(sum.dtype(), [&]<typename T>() {
+    const std::span<const T> values = first.values<T>();
+    std::transform(values.begin(), values.end(), second.data<T>(), sum.data<T>(), std::plus());
+  });
   return sum;
 }
 
@@ -58,26 +67,19 @@ void FuseGruInput(Rewriter& rewriter, Node& node) {
   if (rewriter.Scales(weight).defined() &&
       rewriter.Constant(node.inputs.Single("Weight")) == nullptr)
     return;
-  Tensor sum = SumOfBiases(rewriter, *fc, node, weight);
-  if (!sum.defined()) return;
-  const ValueId bias = rewriter.AddConstant("fused bias", std::move(sum));
-  Fuse(*fc, {&bias, 1}, node);
-}
+  const std::optional<std::vector<ValueId>> biases = BiasesOf(rewriter, *fc, node, weight);
+  if (!biases) return;
+  if (biases->size() < 2) return Fuse(*fc, *biases, node);
 
-void FuseTrainedGruInput(Rewriter& rewriter, Node& node) {
-  const Node* fc = ProjectionOf(rewriter, node);
-  if (fc == nullptr) return;
-  const std::span<const ValueId> first = fc->inputs["Bias"], second = node.inputs["Bias"];
-  if (first.empty() || second.empty()) return Fuse(*fc, first.empty() ? second : first, node);
-  const int64_t width = rewriter.Constant(fc->inputs.Single("W"))->columns();
-  for (const ValueId value : {first[0], second[0]}) {
-    const Tensor* bias = rewriter.Constant(value);
-    if (bias == nullptr || bias->columns() != width || bias->numel() != width) return;
+  const ValueId first = biases->front(), second = biases->back();
+  if (rewriter.CanBake()) {
+    const ValueId sum = rewriter.AddConstant(
+        "fused bias", Sum(*rewriter.Constant(first), *rewriter.Constant(second)));
+    return Fuse(*fc, {&sum, 1}, node);
   }
-  // The fc's place and output now serve to add the two biases.
+  // The fc's place and output now serve to add the two in each run.
   const ValueId sum = node.inputs.Single("Input");
-  Node add = {
-      "elementwise_add", fc->source_type, {{"X", {first[0]}}, {"Y", {second[0]}}}, fc->outputs};
+  Node add = {"elementwise_add", fc->source_type, {{"X", {first}}, {"Y", {second}}}, fc->outputs};
   Fuse(*fc, {&sum, 1}, node);
   *rewriter.Producer(sum) = std::move(add);
 }

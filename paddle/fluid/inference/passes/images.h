@@ -39,6 +39,9 @@ std::string PartKey(std::string_view name, int64_t index);
 // A conv_chain that only reads `input`.
 Node ChainOf(ValueId input);
 enum class ChainPart { kTerms, kLayers };
+// A chain with this many of a part takes no more: each fusion copies it, so a longer one is slow to
+// make. That is far more layers than any cache holds.
+inline constexpr int kMostParts = 128;
 int Count(const Node& chain, ChainPart part);
 void Append(const Node& from, ChainPart part, Node& to);
 // Whether its input is one channels-last tensor as it stands.

@@ -23,29 +23,68 @@ int UsesOfOutputs(const Node& node, const std::vector<int>& uses) {
   return total;
 }
 
+void RemoveUnusedFrom(Block& block, std::vector<int>& uses) {
+  std::vector<Node> kept;
+  for (auto node = block.nodes.rbegin(); node != block.nodes.rend(); ++node) {
+    if (UsesOfOutputs(*node, uses) > 0) {
+      for (Block& body : node->blocks) RemoveUnusedFrom(body, uses);
+      kept.push_back(std::move(*node));
+    } else {
+      ForEachRead(*node, [&](ValueId& value) { --uses[value]; });
+    }
+  }
+  std::reverse(kept.begin(), kept.end());
+  block.nodes = std::move(kept);
+}
+
 }  // namespace
 
-Rewriter::Rewriter(Graph& graph, Block& block, const Registry& registry)
+Rewriter::Rewriter(Graph& graph, const Registry& registry, Parameters parameters)
     : graph_(graph),
-      block_(block),
       registry_(registry),
+      parameters_(parameters),
       uses_(CountUses(graph)),
+      carried_(graph.values.size()),
       producers_(graph.values.size()),
       redirections_(graph.values.size()) {
   std::iota(redirections_.begin(), redirections_.end(), 0);
+  ForEachNode(graph.main, [&](const Node& node) {
+    for (const ValueId value : node.inputs[kCarriedSlot]) carried_[value] = true;
+  });
+  Enter(graph.main);
+}
+
+void Rewriter::Enter(Block& block) {
+  for (const ValueId value : produced_) producers_[value] = nullptr;
+  produced_.clear();
   for (Node& node : block.nodes) {
     for (const auto& slot : node.outputs) {
-      for (const ValueId value : slot.values) producers_[value] = &node;
+      for (const ValueId value : slot.values) producers_[produced_.emplace_back(value)] = &node;
     }
   }
 }
 
-bool Rewriter::IsCarried(ValueId value) const {
-  return std::any_of(block_.nodes.begin(), block_.nodes.end(), [&](const Node& node) {
-    if (node.blocks.empty()) return false;
-    const std::span<const ValueId> carried = node.inputs[kCarriedSlot];
-    return std::find(carried.begin(), carried.end(), value) != carried.end();
-  });
+void Rewriter::Visit(FunctionRef<void(Node&)> visit) { VisitBlock(graph_.main, visit); }
+
+void Rewriter::VisitBlock(Block& block, FunctionRef<void(Node&)> visit) {
+  Enter(block);
+  for (Node& node : block.nodes) {
+    try {
+      visit(node);
+    } catch (const Error& error) {
+      Fail(error.code(), "{}, or what feeds it: {}", node.source_type, error.what());
+    }
+  }
+  for (Node& node : block.nodes) {
+    for (Block& body : node.blocks) VisitBlock(body, visit);
+  }
+}
+
+void Rewriter::Finish() {
+  const auto redirect = [&](ValueId& value) { value = redirections_[value]; };
+  for (Node& node : graph_.main.nodes) ForEachRead(node, redirect);
+  std::for_each(graph_.main.results.begin(), graph_.main.results.end(), redirect);
+  RemoveUnused(graph_);
 }
 
 bool Rewriter::IsOnlyResult(const Node& node, ValueId value) const {
@@ -77,28 +116,22 @@ ValueId Rewriter::AddConstant(std::string name, Tensor elements, Tensor scales) 
   constant.scales = std::move(scales);
   const ValueId value = graph_.Add(std::move(constant));
   uses_.push_back(0);
+  carried_.push_back(false);
   producers_.push_back(nullptr);
   return redirections_.emplace_back(value);
 }
 
 void Rewriter::Redirect(ValueId from, ValueId to) { redirections_[from] = redirections_[to]; }
 
-void Rewriter::Finish() {
-  const auto redirect = [&](ValueId& value) { value = redirections_[value]; };
-  for (Node& node : block_.nodes) ForEachRead(node, redirect);
-  std::for_each(block_.results.begin(), block_.results.end(), redirect);
+void Apply(NodePass pass, Graph& graph, const Registry& registry, Parameters parameters) {
+  Rewriter rewriter(graph, registry, parameters);
+  rewriter.Visit([&](Node& node) { pass(rewriter, node); });
+  rewriter.Finish();
+}
 
-  uses_ = CountUses(graph_);
-  std::vector<Node> kept;
-  for (auto node = block_.nodes.rbegin(); node != block_.nodes.rend(); ++node) {
-    if (UsesOfOutputs(*node, uses_) > 0) {
-      kept.push_back(std::move(*node));
-    } else {
-      ForEachRead(*node, [&](ValueId& value) { --uses_[value]; });
-    }
-  }
-  std::reverse(kept.begin(), kept.end());
-  block_.nodes = std::move(kept);
+void RemoveUnused(Graph& graph) {
+  std::vector<int> uses = CountUses(graph);
+  RemoveUnusedFrom(graph.main, uses);
 }
 
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots) {

@@ -9,22 +9,34 @@
 
 namespace scull::passes {
 
-// One block of a graph, while a pass visits its nodes in order. A pass fuses a pattern by changing
-// its last node into the fused one. That leaves the others unused, and they are then removed.
+// Whether a pass may rely on the parameters' elements, or they are about to be trained.
+enum class Parameters { kFixed, kTrained };
+
+// A graph, while a pass visits its nodes in order. A pass fuses a pattern by changing its last node
+// into the fused one. That leaves the others unused, and they are then removed.
+//
+// "This block" is that of the node which is being visited, and at first the main one.
 class Rewriter {
  public:
-  Rewriter(Graph& graph, Block& block, const Registry& registry);
+  Rewriter(Graph& graph, const Registry& registry, Parameters parameters = Parameters::kFixed);
+
+  // A block comes before its bodies, so that they see the parameters that it has gained.
+  void Visit(FunctionRef<void(Node&)> visit);
+  // Applies the redirections, and removes the nodes that no result depends on any more.
+  void Finish();
 
   Graph& graph() const { return graph_; }
   const Registry& registry() const { return registry_; }
   bool CanRun(std::string_view type) const { return registry_.Has(type); }
+  // Whether a parameter may be replaced by one that is computed from its elements.
+  bool CanBake() const { return parameters_ == Parameters::kFixed; }
 
   // Whether anything read `value` when the pass began.
   bool IsUsed(ValueId value) const { return uses_[value] > 0; }
   // Whether nothing read any other of the node's outputs then.
   bool IsOnlyResult(const Node& node, ValueId value) const;
-  // Whether a node of this block carries it into a body.
-  bool IsCarried(ValueId value) const;
+  // Whether a node carried it into a body then.
+  bool IsCarried(ValueId value) const { return carried_[value]; }
 
   // The node of this block that makes `value`. Otherwise null, also for kNoValue.
   Node* Producer(ValueId value) const { return value != kNoValue ? producers_[value] : nullptr; }
@@ -44,17 +56,28 @@ class Rewriter {
   // Makes all that read `from` read `to` instead.
   void Redirect(ValueId from, ValueId to);
 
-  // Applies the redirections, and removes the nodes that no result depends on any more.
-  void Finish();
-
  private:
+  void Enter(Block& block);
+  void VisitBlock(Block& block, FunctionRef<void(Node&)> visit);
+
   Graph& graph_;
-  Block& block_;
   const Registry& registry_;
+  const Parameters parameters_;
+  // By value.
   std::vector<int> uses_;
+  std::vector<bool> carried_;
   std::vector<Node*> producers_;
   std::vector<ValueId> redirections_;
+  std::vector<ValueId> produced_;  // those that have a producer
 };
+
+using NodePass = void (*)(Rewriter& rewriter, Node& node);
+// Visits each node with it, and finishes.
+void Apply(NodePass pass, Graph& graph, const Registry& registry,
+           Parameters parameters = Parameters::kFixed);
+
+// Removes the nodes that no result depends on, at any depth.
+void RemoveUnused(Graph& graph);
 
 // Whether a node has no inputs other than those slots.
 bool HasOnlyInputs(const Node& node, std::initializer_list<std::string_view> slots);
@@ -89,8 +112,6 @@ void FuseAttention(Rewriter& rewriter, Node& node);
 void FuseLookupLayerNorm(Rewriter& rewriter, Node& node);
 void FuseSkipLayerNorm(Rewriter& rewriter, Node& node);
 void FuseGruInput(Rewriter& rewriter, Node& node);
-// The same, but both biases stay parameters, and are added in each run.
-void FuseTrainedGruInput(Rewriter& rewriter, Node& node);
 void FuseBidirectionalGru(Rewriter& rewriter, Node& node);
 void FuseLookupPool(Rewriter& rewriter, Node& node);
 void ShapesOnHost(Graph& graph, const Registry& registry, Place device);

@@ -51,22 +51,28 @@ class Lowering {
       : graph_(graph), can_clip_(registry.Has("clip")), half_(half), uses_(CountUses(graph)) {}
 
   std::set<std::string> Run() && {
-    Visit(graph_.main, {});
+    Visit(graph_.main, /*outer=*/nullptr);
     return std::move(unfit_);
   }
 
  private:
-  // What has been made so far that this block can read, by the value that it was made from.
-  struct Conversions {
-    std::map<ValueId, ValueId> casts;
-    std::map<ValueId, ValueId> masks;
-  };
+  // What has been made so far, by the value that it was made from.
+  using Conversions = std::map<ValueId, ValueId>;
   struct Rebuilt {
-    Conversions known;
+    // One that this block or one around it has made, or else kNoValue.
+    ValueId Find(Conversions Rebuilt::*kind, ValueId value) const {
+      if (const auto found = (this->*kind).find(value); found != (this->*kind).end())
+        return found->second;
+      return outer != nullptr ? outer->Find(kind, value) : kNoValue;
+    }
+
+    const Rebuilt* outer;
+    Conversions casts;
+    Conversions masks;
     std::vector<Node> nodes;
   };
 
-  void Visit(Block& block, const Conversions& outer) {
+  void Visit(Block& block, const Rebuilt* outer) {
     Rebuilt rebuilt = {outer};
     for (Node& node : block.nodes) {
       const HalfRule* rule = IsOnHost(node) ? nullptr : HalfRuleOf(node);
@@ -75,7 +81,7 @@ class Lowering {
         if (IgnoresElements(node, slot.name)) continue;
         for (ValueId& input : slot.values) input = Operand(rule, slot.name, input, rebuilt);
       }
-      for (Block& body : node.blocks) Visit(body, rebuilt.known);
+      for (Block& body : node.blocks) Visit(body, &rebuilt);
       for (const auto& slot : node.outputs) {
         if (rule == nullptr || !rule->IsResult(slot.name)) continue;
         for (const ValueId output : slot.values) {
@@ -146,24 +152,20 @@ class Lowering {
   }
 
   ValueId Cast(ValueId value, DataType dtype, Rebuilt& rebuilt) {
-    const auto [cast, is_new] = rebuilt.known.casts.emplace(value, kNoValue);
-    if (is_new) {
-      cast->second = Append("cast", value, dtype, rebuilt);
-      rebuilt.nodes.back().attributes.Set("out_dtype", FormatOf(dtype).code);
-    }
-    return cast->second;
+    if (const ValueId known = rebuilt.Find(&Rebuilt::casts, value); known != kNoValue) return known;
+    const ValueId cast = Append("cast", value, dtype, rebuilt);
+    rebuilt.nodes.back().attributes.Set("out_dtype", FormatOf(dtype).code);
+    return rebuilt.casts[value] = cast;
   }
 
   // A row that is masked throughout would give NaN if its mask became infinite.
   ValueId Clipped(ValueId mask, Rebuilt& rebuilt) {
-    const auto [clipped, is_new] = rebuilt.known.masks.emplace(mask, kNoValue);
-    if (is_new) {
-      clipped->second = Append("clip", mask, kFull, rebuilt);
-      const double limit = FormatOf(half_).largest / 2;
-      rebuilt.nodes.back().attributes.Set("min", -limit);
-      rebuilt.nodes.back().attributes.Set("max", limit);
-    }
-    return clipped->second;
+    if (const ValueId known = rebuilt.Find(&Rebuilt::masks, mask); known != kNoValue) return known;
+    const ValueId clipped = Append("clip", mask, kFull, rebuilt);
+    const double limit = FormatOf(half_).largest / 2;
+    rebuilt.nodes.back().attributes.Set("min", -limit);
+    rebuilt.nodes.back().attributes.Set("max", limit);
+    return rebuilt.masks[mask] = clipped;
   }
 
   ValueId Append(const std::string& type, ValueId input, DataType dtype, Rebuilt& rebuilt) {

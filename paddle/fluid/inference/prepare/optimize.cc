@@ -7,27 +7,9 @@
 namespace scull {
 namespace {
 
-using Visitor = void (*)(passes::Rewriter&, Node&);
-
-// A block comes before its bodies, so that they see the parameters that it has gained.
-void VisitBlock(Visitor visit, Graph& graph, Block& block, const Registry& registry) {
-  passes::Rewriter rewriter(graph, block, registry);
-  for (Node& node : block.nodes) {
-    try {
-      visit(rewriter, node);
-    } catch (const Error& error) {
-      Fail(error.code(), "{}, or what feeds it: {}", node.source_type, error.what());
-    }
-  }
-  rewriter.Finish();
-  for (Node& node : block.nodes) {
-    for (Block& body : node.blocks) VisitBlock(visit, graph, body, registry);
-  }
-}
-
-template <Visitor kVisit>
+template <passes::NodePass kPass>
 void EachNode(Graph& graph, const Registry& registry, Place /*device*/) {
-  VisitBlock(kVisit, graph, graph.main, registry);
+  passes::Apply(kPass, graph, registry);
 }
 
 struct Pass {

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
+#include <set>
 #include "paddle/fluid/inference/quantization/int8_readers.h"
-#include "paddle/fluid/platform/contains.h"
 
 namespace scull {
 namespace {
@@ -39,15 +39,15 @@ std::map<ValueId, Scaling> FindWeights(const Graph& graph) {
 
 void Exclude(const Graph& graph, const std::vector<std::string>& names,
              std::map<ValueId, Scaling>& weights) {
-  for (const std::string& name : names) {
-    const auto is_it = [&](const Value& value) {
-      return value.name == name && value.constant.defined();
-    };
-    SCULL_ENFORCE(std::any_of(graph.values.begin(), graph.values.end(), is_it),
-                  "it has no parameter '{}' to exclude", name);
+  std::set<std::string_view> parameters;
+  for (const Value& value : graph.values) {
+    if (value.constant.defined()) parameters.insert(value.name);
   }
+  for (const std::string& name : names)
+    SCULL_ENFORCE(parameters.contains(name), "it has no parameter '{}' to exclude", name);
+  const std::set<std::string_view> excluded(names.begin(), names.end());
   std::erase_if(weights, [&](const auto& weight) {
-    return Contains(names, graph.values[weight.first].name);
+    return excluded.contains(graph.values[weight.first].name);
   });
   SCULL_ENFORCE(!weights.empty(), "there is nothing to quantise: all its weights are excluded");
 }

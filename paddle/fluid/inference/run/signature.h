@@ -1,6 +1,7 @@
 // Internal: the inputs of a call, held against those that a graph declares.
 #pragma once
 
+#include <set>
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/inference/model.h"
 
@@ -8,16 +9,24 @@ namespace scull {
 
 TensorInfo InfoOf(const Value& value, const std::string& name);
 
-// Puts `inputs` in the declared order. One that is missing is an error, and so is one that is
-// neither declared nor `tolerated`.
-void OrderInputs(const std::vector<TensorInfo>& declared, const TensorMap& inputs,
-                 std::span<Tensor> ordered, const std::vector<TensorInfo>& tolerated = {});
+class Signature {
+ public:
+  Signature() = default;
+  // A call may also hold the `tolerated` inputs, which are not read.
+  explicit Signature(std::vector<TensorInfo> inputs, std::span<const TensorInfo> tolerated = {});
 
-void CheckDefined(const std::vector<TensorInfo>& declared, std::span<const Tensor> inputs);
+  const std::vector<TensorInfo>& inputs() const { return inputs_; }
 
-// Declarations do not bind, but once an operator has refused its input they often explain why. The
-// text is to be appended to that message.
-std::string DifferencesFromDeclared(const std::vector<TensorInfo>& declared,
-                                    std::span<const Tensor> inputs);
+  // Puts `given` in the declared order. One that is missing or unknown is an error.
+  void Order(const TensorMap& given, std::span<Tensor> ordered) const;
+  void CheckDefined(std::span<const Tensor> given) const;
+  // Declarations do not bind, but once an operator has refused its input they often explain why.
+  // The text is to be appended to that message.
+  std::string Differences(std::span<const Tensor> given) const;
+
+ private:
+  std::vector<TensorInfo> inputs_;
+  std::set<std::string> accepted_;
+};
 
 }  // namespace scull
