@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -43,7 +44,9 @@ void ForEachVariant(const std::function<void(const Variant&)>& run) {
   static GuardedAllocator allocator;
   static const auto contexts = [] {
     std::vector<std::unique_ptr<CpuContext>> all;
-    for (const Isa isa : SupportedIsas()) {
+    // An emulated CPU is slow, and is there for its best instruction set.
+    const bool best_only = std::getenv("SCULL_TEST_BEST_ISA") != nullptr;
+    for (const Isa isa : best_only ? SupportedIsas().last(1) : SupportedIsas()) {
       for (const int threads : {1, 2, 5}) {
         all.push_back(std::make_unique<CpuContext>(CpuOptions{threads, isa, /*grain=*/1}));
       }
