@@ -156,9 +156,11 @@ class Pooler {
   Pooled<T> pieces_;
 };
 
+// `check(begin, end)` sees each row once, as a rule on the thread that is about to read it.
 template <typename T, typename Source>
-void Pool(const CpuContext& context, const Pooling& pooling, const Source& x,
-          const Pooled<T>& out) {
+void Pool(
+    const CpuContext& context, const Pooling& pooling, const Source& x, const Pooled<T>& out,
+    FunctionRef<void(int64_t, int64_t)> check = [](int64_t, int64_t) {}) {
   const RowOffsets& offsets = pooling.offsets;
   const bool has_pieces = pooling.longest > kPieceRows && !pooling.takes_one_row();
   const int64_t slots = FirstPieceSlot(offsets.rows, kPieceRows);
@@ -178,9 +180,13 @@ void Pool(const CpuContext& context, const Pooling& pooling, const Source& x,
     return Pooler<T, Source>(context, pooling, part, out.Columns(part.first_column, part.columns),
                              pieces.Columns(part.first_column, part.columns));
   };
-  ParallelForRuns(
-      context, bands, offsets.rows + offsets.sequences, pooling.takes_one_row() ? 1 : band_columns,
-      [&](int64_t band, int64_t begin, int64_t end) { pooler(band).ReducePieces(begin, end); });
+  ParallelForRuns(context, bands, offsets.rows + offsets.sequences,
+                  pooling.takes_one_row() ? 1 : band_columns,
+                  [&](int64_t band, int64_t begin, int64_t end) {
+                    if (band == 0)
+                      check(std::min(begin, offsets.rows), std::min(end, offsets.rows));
+                    pooler(band).ReducePieces(begin, end);
+                  });
   if (!has_pieces) return;
   ParallelForRuns(context, bands, offsets.sequences, 1 + slots / offsets.sequences * band_columns,
                   [&](int64_t band, int64_t begin, int64_t end) {
@@ -189,32 +195,39 @@ void Pool(const CpuContext& context, const Pooling& pooling, const Source& x,
                   });
 }
 
-// Calls `pool(column, list)` with each column of ids in turn, once it is checked.
-void ForEachColumnOfIds(const CpuContext& context, const Tensor& ids, int64_t table_rows,
-                        int64_t padding_idx,
-                        FunctionRef<void(int64_t, std::span<const int64_t>)> pool) {
+struct IdColumn {
+  // Throws unless these ids are padding or name a row.
+  void Check(int64_t begin, int64_t end, int64_t table_rows, int64_t padding_idx) const {
+    const auto outside = [rows = static_cast<uint64_t>(table_rows)](uint64_t id) {
+      return id >= rows;
+    };
+    const int64_t* const last = ids.data() + end;
+    for (const int64_t* id = ids.data() + begin; (id = std::find_if(id, last, outside)) != last;
+         ++id) {
+      SCULL_ENFORCE(IsPadding(*id, padding_idx), kBadIdMessage, *id,
+                    (id - ids.data()) * columns + column, table_rows);
+    }
+  }
+
+  std::span<const int64_t> ids;
+  int64_t column;
+  int64_t columns;
+};
+
+void ForEachIdColumn(const CpuContext& context, const Tensor& ids,
+                     FunctionRef<void(const IdColumn&)> visit) {
   const int64_t columns = ids.shape().Product(1, ids.rank());
-  const bool in_place = columns == 1 && ids.dtype() == DataType::kInt64;
+  if (columns == 1 && ids.dtype() == DataType::kInt64) return visit({ids.values<int64_t>(), 0, 1});
   Scratch scratch(context);
-  const std::span<int64_t> copy = scratch.TakeHost<int64_t>(in_place ? 0 : ids.dim(0));
-  const std::span<const int64_t> list = in_place ? ids.values<int64_t>() : copy;
+  const std::span<int64_t> copy = scratch.TakeHost<int64_t>(ids.dim(0));
   for (int64_t column = 0; column < columns; ++column) {
-    context.ParallelFor(ids.dim(0), 4, [&](int64_t begin, int64_t end) {
+    context.ParallelFor(ids.dim(0), 2, [&](int64_t begin, int64_t end) {
       VisitType<int32_t, int64_t>(ids.dtype(), [&]<typename Id>() {
         const Id* const from = ids.data<Id>() + column;
-        for (int64_t i = begin; !in_place && i < end; ++i) copy[i] = from[i * columns];
+        for (int64_t i = begin; i < end; ++i) copy[i] = from[i * columns];
       });
-      const auto outside = [rows = static_cast<uint64_t>(table_rows)](uint64_t id) {
-        return id >= rows;
-      };
-      const int64_t* const last = list.data() + end;
-      for (const int64_t* id = list.data() + begin; (id = std::find_if(id, last, outside)) != last;
-           ++id) {
-        SCULL_ENFORCE(IsPadding(*id, padding_idx), kBadIdMessage, *id,
-                      (id - list.data()) * columns + column, table_rows);
-      }
     });
-    pool(column, list);
+    visit({copy, column, columns});
   }
 }
 
@@ -237,12 +250,20 @@ void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t pa
     std::fill_n(zeros, width, T{0});
     const Matrix<const T> rows = table.matrix<T>();
     const Pooled<T> all = {StepRows<T>(*out), StepRowsOrNone<int32_t>(index)};
-    const auto pool = [&](int64_t column, std::span<const int64_t> list) {
-      const jit::PoolSource<T> source = {rows.data, rows.stride, list, padding_idx,
-                                         zeros,     0,           width};
-      if (width > 0) Pool(context, pooling, source, all.Columns(column * width, width));
-    };
-    ForEachColumnOfIds(context, ids, rows.rows, padding_idx, pool);
+    ForEachIdColumn(context, ids, [&](const IdColumn& list) {
+      const auto check = [&](int64_t begin, int64_t end) {
+        list.Check(begin, end, rows.rows, padding_idx);
+      };
+      if (width == 0) return check(0, ids.dim(0));
+      const jit::PoolSource<T> source = {.data = rows.data,
+                                         .stride = rows.stride,
+                                         .ids = list.ids,
+                                         .table_rows = static_cast<uint64_t>(rows.rows),
+                                         .padding_id = padding_idx,
+                                         .zeros = zeros,
+                                         .columns = width};
+      Pool(context, pooling, source, all.Columns(list.column * width, width), check);
+    });
   });
 }
 
@@ -254,14 +275,15 @@ void LookUpAndPool(const CpuContext& context, const Pooling& pooling, int64_t pa
   std::fill_n(picked + ids.dim(0), jit::kPoolLookAhead, ScaledRow());
   const ScaledSource source = {jit::Get<jit::ScaledTableKernels>(context), picked, 0, width};
   const Pooled<float> all = {StepRows<float>(*out), StepRowsOrNone<int32_t>(index)};
-  const auto pool = [&](int64_t column, std::span<const int64_t> list) {
-    context.ParallelFor(std::ssize(list), 8, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
-        picked[i] = list[i] != padding_idx ? table[list[i]] : ScaledRow();
+  ForEachIdColumn(context, ids, [&](const IdColumn& list) {
+    context.ParallelFor(ids.dim(0), 8, [&](int64_t begin, int64_t end) {
+      list.Check(begin, end, table.rows, padding_idx);
+      for (int64_t i = begin; i < end; ++i) {
+        picked[i] = list.ids[i] != padding_idx ? table[list.ids[i]] : ScaledRow();
+      }
     });
-    if (width > 0) Pool(context, pooling, source, all.Columns(column * width, width));
-  };
-  ForEachColumnOfIds(context, ids, table.rows, padding_idx, pool);
+    if (width > 0) Pool(context, pooling, source, all.Columns(list.column * width, width));
+  });
 }
 
 }  // namespace scull::math::detail

@@ -30,7 +30,8 @@ template <typename T>
 struct StridedRows {
   static constexpr size_t kPrefetchedBytes = 64;
 
-  const T* Row(int64_t ahead = 0) const { return row + ahead * stride; }
+  const T* Row() const { return row; }
+  const T* Later() const { return row + kPoolLookAhead * stride; }
   void Advance(int64_t rows) { row += rows * stride; }
 
   const T* row;
@@ -42,14 +43,19 @@ struct PickedRows {
   // A miss brings the neighbouring line too, without taking another of the few fill buffers.
   static constexpr size_t kPrefetchedBytes = 128;
 
-  const T* Row() const { return x.Named(x.ids[row]); }
-  const T* Row(int64_t ahead) const {
-    return x.Named(x.ids[std::min(row + ahead, std::ssize(x.ids) - 1)]);
+  const T* Row() const { return x.Named(*id); }
+  // Only to be prefetched, so any id will do.
+  const T* Later() const {
+    const uintptr_t offset = static_cast<uint64_t>(id[ahead]) * (x.stride * sizeof(T));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<const T*>(reinterpret_cast<uintptr_t>(x.data + x.first_column) +
+                                      offset);
   }
-  void Advance(int64_t rows) { row += rows; }
+  void Advance(int64_t rows) { id += rows; }
 
   PoolSource<T> x;
-  int64_t row;
+  const int64_t* id;
+  int64_t ahead;
 };
 
 // out = (start combined with `count` rows) / divisor.
@@ -72,7 +78,7 @@ HWY_INLINE void FoldStrip(const Block<T, Rows>& block, int64_t column, D d,
   Rows rows = block.rows;
   for (int64_t left = block.count; left > 0; --left, rows.Advance(1)) {
     const T* const row = rows.Row() + column;
-    const T* const ahead = rows.Row(kPoolLookAhead) + column;
+    const T* const ahead = rows.Later() + column;
     ((k * lanes % kLine == 0 ? __builtin_prefetch(ahead + k * lanes, 0, 3) : void()), ...);
     ((totals = Combine<kOp>(totals, hn::LoadU(d, row + k * lanes))), ...);
   }
@@ -123,7 +129,8 @@ HWY_INLINE void ReduceRows(Rows rows, int64_t count, int64_t columns, T divisor,
 template <Op kOp, typename T>
 void Reduce(const PoolSource<T>& x, int64_t begin, int64_t end, T divisor, T* out) {
   if (!x.ids.empty()) {
-    ReduceRows<kOp>(PickedRows<T>{x, begin}, end - begin, x.columns, divisor, out);
+    const int64_t ahead = std::min(kPoolLookAhead, std::ssize(x.ids) - end);
+    ReduceRows<kOp>(PickedRows<T>{x, &x.ids[begin], ahead}, end - begin, x.columns, divisor, out);
   } else {
     ReduceRows<kOp>(StridedRows<T>{x[begin], x.stride}, end - begin, x.columns, divisor, out);
   }

@@ -12,7 +12,7 @@ namespace scull::math::jit {
 inline constexpr int64_t kPoolLookAhead = 16;
 
 // Some columns of rows that lie a stride apart. If there are `ids`, row i is the one that ids[i]
-// names, or `zeros` for the padding id.
+// names, or `zeros` for the padding id and for one outside the table.
 template <typename T>
 struct PoolSource {
   const T* operator[](int64_t row) const {
@@ -20,12 +20,14 @@ struct PoolSource {
     return data + row * stride + first_column;
   }
   const T* Named(int64_t id) const {
-    return (id == padding_id ? zeros : data + id * stride) + first_column;
+    const bool named = static_cast<uint64_t>(id) < table_rows && id != padding_id;
+    return (named ? data + id * stride : zeros) + first_column;
   }
 
   const T* data = nullptr;
   int64_t stride = 0;
   std::span<const int64_t> ids;
+  uint64_t table_rows = 0;
   int64_t padding_id = -1;
   const T* zeros = nullptr;
   int64_t first_column = 0;
