@@ -10,7 +10,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 
-#include "paddle/fluid/operators/math/jit/exp-inl.h"
+#include "paddle/fluid/operators/math/jit/quick_exp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
@@ -26,7 +26,7 @@ constexpr T kLowest = std::numeric_limits<T>::lowest();
 // e^(x - max), which softmax also stores for Normalize.
 template <typename T, typename Access>
 HWY_INLINE Vec<T> Exponential(bool log, SoftmaxArrays<T> at, int64_t i, Access lanes, Vec<T> max) {
-  const Vec<T> power = ExpOfNonPositive(hn::Sub(lanes.Load(at.in + i), max));
+  const Vec<T> power = Decay(hn::Sub(max, lanes.Load(at.in + i)));
   if (!log) lanes.Store(power, at.out + i);
   return power;
 }
@@ -73,12 +73,20 @@ HWY_INLINE T RowMax(const T* x, int64_t count) {
 // The sum of term(i, lanes). Short runs add up in double, so the error does not grow with `count`.
 template <typename T, typename Term>
 HWY_INLINE double RowSum(int64_t count, const Term& term) {
-  const int64_t run = 32 * Lanes<T>();
+  const Whole<T> whole;
+  const int64_t n = Lanes<T>();
+  const int64_t run = 32 * n;
   double total = 0;
   for (int64_t first = 0; first < count; first += run) {
     Vec<T> sum = Splat<T>(0);
-    ForEachVector<T>(std::min(run, count - first), [&](int64_t i, auto lanes) HWY_ATTR {
-      sum = hn::Add(sum, lanes.KeepOr(Splat<T>(0), term(first + i, lanes)));
+    const int64_t last = std::min(first + run, count);
+    int64_t i = first;
+    for (; i + 4 * n <= last; i += 4 * n) {
+      const Vec<T> low = hn::Add(term(i, whole), term(i + n, whole));
+      sum = hn::Add(sum, hn::Add(low, hn::Add(term(i + 2 * n, whole), term(i + 3 * n, whole))));
+    }
+    ForEachVector<T>(last - i, [&](int64_t j, auto lanes) HWY_ATTR {
+      sum = hn::Add(sum, lanes.KeepOr(Splat<T>(0), term(i + j, lanes)));
     });
     total += hn::GetLane(hn::SumOfLanes(Tag<T>(), sum));
   }
@@ -89,10 +97,13 @@ HWY_INLINE double RowSum(int64_t count, const Term& term) {
 template <typename T>
 HWY_INLINE double SumExponentials(bool log, SoftmaxArrays<T> at, int64_t count, T max) {
   const int64_t ahead = std::max<int64_t>(count, 1024);
-  return RowSum<T>(count, [=](int64_t i, auto lanes) HWY_ATTR {
-    __builtin_prefetch(at.in + ahead + i, 0, 2);
-    return Exponential(log, at, i, lanes, Splat<T>(max));
-  });
+  const auto sum = [=](auto is_log) HWY_ATTR {
+    return RowSum<T>(count, [=](int64_t i, auto lanes) HWY_ATTR {
+      __builtin_prefetch(at.in + ahead + i, 0, 2);
+      return Exponential(is_log, at, i, lanes, Splat<T>(max));
+    });
+  };
+  return log ? sum(std::true_type()) : sum(std::false_type());
 }
 
 template <typename T>
