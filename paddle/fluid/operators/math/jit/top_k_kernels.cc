@@ -31,7 +31,8 @@ HWY_FLATTEN bool BySweeps(const T* row, int64_t width, int64_t k, T* values, int
   if (!hn::AllTrue(tag, numbers)) return false;
 
   // A sweep takes the columns that hold the best value left, and finds the one below it.
-  for (int64_t taken = 0; taken < k;) {
+  int64_t taken = 0;
+  while (taken < k) {
     const Vec<T> best = hn::MaxOfLanes(tag, next);
     next = lowest;
     ForEachVector<T>(width, [&](int64_t i, auto lanes) HWY_ATTR {

@@ -8,7 +8,6 @@
 
 #include <hwy/highway.h>
 
-HWY_BEFORE_NAMESPACE();
 namespace scull::math::jit::HWY_NAMESPACE {
 
 // Where speed is not the point, kernels take small tiles, which keep the code small.
@@ -18,6 +17,5 @@ constexpr bool kTuned = sizeof(T) == 4 && (HWY_TARGET != HWY_SCALAR) && (HWY_TAR
 constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3);
 
 }  // namespace scull::math::jit::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
 #endif
