@@ -119,14 +119,13 @@ void ReadTensors(io::InputFile& file, const Trainee& trainee, std::span<Tensor> 
 }  // namespace
 
 std::string Describe(const math::OptimizerOptions& optimizer) {
-  const bool is_adam = optimizer.rule == math::OptimizerRule::kAdam;
   const auto text = [](auto value) { return fmt::format("{}", value); };
   const std::map<std::string_view, std::string> values = {
       {"mu", text(optimizer.mu.value_or(0))},
       {"use_nesterov", text(optimizer.use_nesterov)},
       {"beta1", text(optimizer.beta1)},
       {"beta2", text(optimizer.beta2)},
-      {"epsilon", text(optimizer.epsilon.value_or(is_adam ? 1e-8 : 1e-6))},
+      {"epsilon", text(math::OptimizerEpsilon(optimizer))},
       {"lazy_mode", text(optimizer.lazy_mode)},
       {"decay", text(optimizer.decay)},
       {"momentum", text(optimizer.momentum)},

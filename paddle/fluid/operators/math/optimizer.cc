@@ -45,7 +45,7 @@ detail::Coefficients<T> CoefficientsOf(const OptimizerOptions& options, const Op
           .nesterov = options.use_nesterov,
           .mean = blend(rmsprop ? options.decay : options.beta1),
           .square = blend(rmsprop ? options.decay : options.beta2),
-          .epsilon = round(options.epsilon.value_or(adam ? 1e-8 : 1e-6)),
+          .epsilon = round(OptimizerEpsilon(options)),
           .l1 = round(options.l1),
           .l2 = round(options.l2),
           .power = round(-options.lr_power),

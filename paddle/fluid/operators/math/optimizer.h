@@ -59,6 +59,9 @@ struct OptimizerOptions {
   bool operator==(const OptimizerOptions&) const = default;
 };
 
+// The epsilon that a step uses: the given one, or else the rule's default.
+double OptimizerEpsilon(const OptimizerOptions& options);
+
 // Throws if an option that the rule uses is missing or out of range.
 void CheckOptimizerOptions(const OptimizerOptions& options);
 // The names of the options that the rule uses, as spelled above.

@@ -58,6 +58,10 @@ std::span<const std::string_view> OptimizerStateNames(const OptimizerOptions& op
   return options.rule == OptimizerRule::kRmsprop && !options.centered ? names.first(2) : names;
 }
 
+double OptimizerEpsilon(const OptimizerOptions& options) {
+  return options.epsilon.value_or(options.rule == OptimizerRule::kAdam ? 1e-8 : 1e-6);
+}
+
 void CheckOptimizerOptions(const OptimizerOptions& options) {
   const std::string_view rule = NameOf(options.rule);
   const auto check = [&](std::string_view name, double value, double low, double high,
@@ -78,7 +82,7 @@ void CheckOptimizerOptions(const OptimizerOptions& options) {
   check("momentum", options.momentum, 0, 1, "from 0 to 1");
   check("decay", options.decay, 0, 1, "from 0 to 1");
   check("lr_power", options.lr_power, -INFINITY, 0, "finite and not positive");
-  not_negative("epsilon", options.epsilon.value_or(0));
+  not_negative("epsilon", OptimizerEpsilon(options));
   not_negative("l1", options.l1);
   not_negative("l2", options.l2);
   not_negative("weight_decay", options.weight_decay);
