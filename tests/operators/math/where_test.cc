@@ -54,6 +54,21 @@ TEST(Where, ChoosesElementsOfEverySize) {
   }
 }
 
+TEST(Where, TakesAnyByteButZeroAsTrue) {
+  Random random;
+  const Array bytes = random.Values(DataType::kInt8, {70}, -2, 4);
+  const Array x = random.Values(DataType::kFloat32, bytes.shape);
+  const Array y = random.Values(x.dtype, x.shape);
+  OnEveryDevice([&](Device& device) {
+    Tensor memory = device.Input(bytes);
+    const Tensor condition =
+        Tensor::Borrow(memory.raw_data(), DataType::kBool, x.shape, memory.place());
+    Tensor out = device.Output(x);
+    Where()(device.context(), condition, device.Input(x), device.Input(y), &out);
+    device.Expect(out, Reference(bytes, x, y, x.shape));
+  });
+}
+
 TEST(Where, GradientMatchesCentralDifferences) {
   Random random;
   for (const Case& c : kCases) {

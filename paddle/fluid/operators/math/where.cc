@@ -47,7 +47,7 @@ void SelectChunk(const uint8_t* condition, const T* x, const T* y, T* out) {
   std::memcpy(holds, condition, sizeof(holds));
   std::memcpy(a, x, sizeof(a));
   std::memcpy(b, y, sizeof(b));
-  for (int i = 0; i < kChunk; ++i) b[i] ^= (a[i] ^ b[i]) & (T{0} - holds[i]);
+  for (int i = 0; i < kChunk; ++i) b[i] ^= (a[i] ^ b[i]) & (T{0} - T{holds[i] != 0});
   std::memcpy(out, b, sizeof(b));
 }
 
