@@ -149,6 +149,24 @@ TEST(MatrixBitCode, RejectsBadTables) {
   });
 }
 
+TEST(MatrixBitCode, RejectsNullOutputs) {
+  OnEveryDevice([&](Device& device) {
+    const Context& context = device.context();
+    const Functor code(math::SimpleCodeTable(2, device.Input({DataType::kInt64, {1}})));
+    const Tensor t = device.Input({DataType::kFloat32, {1, 1}});
+    const Tensor x = device.Input({DataType::kFloat32, {1, 1}});
+    Tensor* const dense = nullptr;
+    SelectedRows* const sparse = nullptr;
+    device.ExpectError({"t is a null"}, [&] { code.Add(context, x, dense); });
+    device.ExpectError({"t is a null"}, [&] { code.Mul(context, x, x, dense); });
+    device.ExpectError({"t is a null"}, [&] { code.Sub(context, dense); });
+    device.ExpectError({"dbias is a null"}, [&] { code.AddGrad(context, t, dense); });
+    device.ExpectError({"dweight is a null"}, [&] { code.MulGradWeight(context, t, x, dense); });
+    device.ExpectError({"dweight is a null"}, [&] { code.MulGradWeight(context, t, x, sparse); });
+    device.ExpectError({"dx is a null"}, [&] { code.MulGradError(context, t, x, dense); });
+  });
+}
+
 Array ReferenceLoss(const Tree& tree, const Layer& layer, bool count_unused) {
   const double unused = count_unused ? std::numbers::ln2 : 0;
   Array loss(layer.x.dtype, {tree.samples, 1}, layer.x.lod);

@@ -9,6 +9,11 @@
 namespace scull::math {
 namespace {
 
+const Tensor& Target(const char* name, const Tensor* tensor) {
+  SCULL_ENFORCE(tensor != nullptr, "matrix_bit_code: {} is a null pointer", name);
+  return *tensor;
+}
+
 // What every method starts with: it checks t, and the other arguments against it.
 template <typename Context>
 class Call {
@@ -89,7 +94,7 @@ detail::Paths detail::TracePaths(const Context& context, ArgumentCheck& check,
 template <typename Context>
 void MatrixBitCodeFunctor<Context>::Add(const Context& context, const Tensor& bias,
                                         Tensor* t) const {
-  Call call(context, table_, *t);
+  Call call(context, table_, Target("t", t));
   call.Vector("bias", bias);
   detail::AddPickedDots(context, call.Trace(bias.numel()).nodes, nullptr, nullptr, &bias, t);
 }
@@ -97,7 +102,7 @@ void MatrixBitCodeFunctor<Context>::Add(const Context& context, const Tensor& bi
 template <typename Context>
 void MatrixBitCodeFunctor<Context>::Mul(const Context& context, const Tensor& weight,
                                         const Tensor& x, Tensor* t) const {
-  Call call(context, table_, *t);
+  Call call(context, table_, Target("t", t));
   call.Rows("x", x, {table_.samples(), -1});
   call.Rows("weight", weight, {-1, x.dim(1)});
   detail::AddPickedDots(context, call.Trace(weight.dim(0)).nodes, &x, &weight, nullptr, t);
@@ -105,7 +110,7 @@ void MatrixBitCodeFunctor<Context>::Mul(const Context& context, const Tensor& we
 
 template <typename Context>
 void MatrixBitCodeFunctor<Context>::Sub(const Context& context, Tensor* t) const {
-  Call call(context, table_, *t);
+  Call call(context, table_, Target("t", t));
   const bool* const bits = call.Trace().bits;
   VisitFloat(t->dtype(), [&]<typename T>() {
     detail::ForEachItem(context, {t->numel()}, 2, detail::SubtractBits<T>{bits, t->data<T>()});
@@ -128,7 +133,7 @@ template <typename Context>
 void MatrixBitCodeFunctor<Context>::AddGrad(const Context& context, const Tensor& t,
                                             Tensor* dbias) const {
   Call call(context, table_, t);
-  call.Vector("dbias", *dbias);
+  call.Vector("dbias", Target("dbias", dbias));
   const int64_t height = dbias->numel();
   detail::AddToPickedRows(context, call.Trace(height).nodes, t, nullptr, height, {.bias = dbias});
 }
@@ -138,7 +143,7 @@ void MatrixBitCodeFunctor<Context>::MulGradWeight(const Context& context, const 
                                                   const Tensor& x, Tensor* dweight) const {
   Call call(context, table_, t);
   call.Rows("x", x, {table_.samples(), -1});
-  call.Rows("dweight", *dweight, {-1, x.dim(1)});
+  call.Rows("dweight", Target("dweight", dweight), {-1, x.dim(1)});
   const int64_t height = dweight->dim(0);
   detail::AddToPickedRows(context, call.Trace(height).nodes, t, &x, height, {.weight = dweight});
 }
@@ -148,6 +153,7 @@ void MatrixBitCodeFunctor<Context>::MulGradWeight(const Context& context, const 
                                                   const Tensor& x, SelectedRows* dweight) const {
   Call call(context, table_, t);
   call.Rows("x", x, {table_.samples(), -1});
+  SCULL_ENFORCE(dweight != nullptr, "matrix_bit_code: dweight is a null pointer");
   const int64_t height = dweight->height;
   detail::AddToPickedRows(context, call.Trace(height).nodes, t, &x, height,
                           {.sparse_weight = dweight});
@@ -157,7 +163,7 @@ template <typename Context>
 void MatrixBitCodeFunctor<Context>::MulGradError(const Context& context, const Tensor& t,
                                                  const Tensor& weight, Tensor* dx) const {
   Call call(context, table_, t);
-  call.Rows("dx", *dx, {table_.samples(), -1});
+  call.Rows("dx", Target("dx", dx), {table_.samples(), -1});
   call.Rows("weight", weight, {-1, dx->dim(1)});
   detail::AddPickedRows(context, call.Trace(weight.dim(0)).nodes, t, weight, dx);
 }

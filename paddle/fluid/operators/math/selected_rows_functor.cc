@@ -130,9 +130,11 @@ void MergeAddFunctor<Context>::operator()(const Context& context, SelectedRowsLi
 template <typename Context>
 void MergeAverageFunctor<Context>::operator()(const Context& context, SelectedRowsList terms,
                                               SelectedRows* out) const {
+  ArgumentCheck check(context, kName);
+  CheckTerms(check, terms);
+  check.Input("value", terms[0]->value, {.strided = true}).FloatOrHalf();
   MergeAddFunctor<Context>()(context, terms, out);
   Tensor& value = out->value;
-  ArgumentCheck(context, kName).Input("value", value).FloatOrHalf();
   detail::Scale(context, {.scale = 1.0 / static_cast<double>(terms.size())}, value, &value);
 }
 

@@ -11,7 +11,10 @@ namespace scull::math {
 namespace {
 
 // `nodes` has a row for each node.
-void CheckTrees(ArgumentCheck& check, const char* name, const Tensor& nodes, const Tensor& edges) {
+void CheckTrees(ArgumentCheck& check, const TreeWindow& window, const char* name,
+                const Tensor& nodes, const Tensor& edges) {
+  SCULL_ENFORCE(window.max_depth >= 1, "tree2col: max_depth must be at least 1, got {}",
+                window.max_depth);
   const ArgumentCheck::Argument argument = check.Input(name, nodes);
   argument.Float().Must(nodes.rank() == 2 || nodes.rank() == 3, "have rank 2 or 3");
   argument.Must(nodes.dim(nodes.rank() - 2) <= std::numeric_limits<int32_t>::max(),
@@ -30,8 +33,6 @@ Shape WithColumns(Shape shape, int64_t columns) {
 template <template <typename, int> typename Body, typename Context>
 void Gather(const Context& context, const TreeWindow& window, const Tensor& edges,
             const Shape& shape, const Tensor& from, Tensor* to) {
-  SCULL_ENFORCE(window.max_depth >= 1, "tree2col: max_depth must be at least 1, got {}",
-                window.max_depth);
   constexpr int kColumns = detail::kPatchColumns<Context>;
   const int node_axis = shape.rank() - 2;
   const int64_t rows = shape[node_axis];
@@ -54,7 +55,7 @@ template <typename Context>
 void Tree2ColFunctor<Context>::operator()(const Context& context, const Tensor& x,
                                           const Tensor& edges, Tensor* patches) const {
   ArgumentCheck check(context, "tree2col");
-  CheckTrees(check, "x", x, edges);
+  CheckTrees(check, window_, "x", x, edges);
   check.Output("patches", patches, x.dtype(), WithColumns(x.shape(), 3 * x.columns()));
   Gather<detail::GatherPatches>(context, window_, edges, x.shape(), x, patches);
 }
@@ -63,7 +64,7 @@ template <typename Context>
 void Col2TreeFunctor<Context>::operator()(const Context& context, const Tensor& dpatches,
                                           const Tensor& edges, Tensor* dx) const {
   ArgumentCheck check(context, "col2tree");
-  CheckTrees(check, "dpatches", dpatches, edges);
+  CheckTrees(check, window_, "dpatches", dpatches, edges);
   SCULL_ENFORCE(dpatches.columns() % 3 == 0,
                 "col2tree: dpatches must have three columns for each feature, got {}", dpatches);
   check.Output("dx", dx, dpatches.dtype(), WithColumns(dpatches.shape(), dpatches.columns() / 3));

@@ -66,8 +66,9 @@ void UnaryFunctor<Context>::operator()(const Context& context, const Tensor& x, 
   } else {
     check.Input("x", x).FloatOrHalf();
   }
+  const UnaryOptions options = Prepare(options_, x.dtype());
   check.Output("y", y, x.dtype(), x.shape(), {.lod = x.lod(), .in_place = {&x}});
-  detail::Map(context, Prepare(options_, x.dtype()), x, nullptr, y);
+  detail::Map(context, options, x, nullptr, y);
 }
 
 template <typename Context>
@@ -76,8 +77,9 @@ void UnaryGradFunctor<Context>::operator()(const Context& context, const Tensor&
   ArgumentCheck check(context, "unary_grad");
   check.Input("x", x).FloatOrHalf();
   check.Input("dy", dy).Like(x);
+  const UnaryOptions options = Prepare(options_, x.dtype());
   check.Output("dx", dx, x.dtype(), x.shape(), {.lod = x.lod(), .in_place = {&x, &dy}});
-  detail::Map(context, Prepare(options_, x.dtype()), x, &dy, dx);
+  detail::Map(context, options, x, &dy, dx);
 }
 
 SCULL_INSTANTIATE_FUNCTOR(UnaryFunctor);
