@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tests/harness/device.h"
+#include "tests/operators/math/pointwise_reference.h"
 
 namespace scull::test {
 namespace {
@@ -71,12 +72,6 @@ void Expect(Device& device, const SelectedRows& got, const Sparse& want, Bound b
   EXPECT_EQ(got.height, want.height);
   device.Expect(got.rows, want.rows);
   device.Expect(got.value, want.value, bound);
-}
-
-std::vector<DataType> NumberTypes() {
-  std::vector<DataType> types = {DataType::kInt32, DataType::kInt64};
-  for (const DataType dtype : kFloatAndHalfTypes) types.push_back(dtype);
-  return types;
 }
 
 TEST(SelectedRows, AddingConcatenates) {

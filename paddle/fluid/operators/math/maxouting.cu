@@ -1,4 +1,5 @@
 #include "paddle/fluid/operators/math/detail/maxouting.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/planes_gpu.h"
 
 namespace scull::math::detail {
@@ -43,7 +44,7 @@ void Launch(const GpuContext& context, const ChannelGroups& groups, const Tensor
             const Tensor* dout, Tensor* out) {
   VisitGpuFloat(x.dtype(), [&]<typename T>() {
     constexpr int kSize = gpu::kPackSize<T>;
-    const T* const gradients = dout != nullptr ? dout->data<T>() : nullptr;
+    const T* const gradients = DataOrNull<T>(dout);
     const bool packed = gpu::CanPack<kSize>(x.data<T>(), groups.inner) &&
                         gpu::CanPack<kSize>(gradients) && gpu::CanPack<kSize>(out->data<T>());
     gpu::LaunchElementwise(context, packed ? MaxOutKernel<T, kSize> : MaxOutKernel<T, 1>,

@@ -4,6 +4,7 @@
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
 #include "paddle/fluid/operators/math/detail/nce.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 
 namespace scull::math {
 namespace {
@@ -56,8 +57,8 @@ void NceFunctor<Context>::operator()(const Context& context, const Sampler& samp
   VisitFloat(dtype, [&]<typename T>() {
     detail::ForEachItem(
         context, {picks.rows, picks.columns}, detail::kTranscendentalCost,
-        detail::NceTerms<T>{layout, picks.data, MatrixOrNone<T>(in.sample_weight).data,
-                            terms.data<T>(), MatrixOrNone<T>(sigmoids).data});
+        detail::NceTerms<T>{layout, picks.data, detail::DataOrNull<T>(in.sample_weight),
+                            terms.data<T>(), detail::DataOrNull<T>(sigmoids)});
   });
   detail::SumAxis(context, {.outer = shape[0], .count = shape[1]}, terms, cost);
 }
@@ -87,7 +88,7 @@ void NceGradFunctor<Context>::operator()(const Context& context, const Sampler& 
                         detail::NceSlopes<T>{{sampler, labels, picks.columns - labels},
                                              samples.data<int64_t>(),
                                              sigmoids.data<T>(),
-                                             MatrixOrNone<T>(in.sample_weight).data,
+                                             detail::DataOrNull<T>(in.sample_weight),
                                              dcost.data<T>(),
                                              picks.data,
                                              slopes.data<T>()});

@@ -3,6 +3,7 @@
 
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/picked_rows.h"
 
 namespace scull::math::detail {
@@ -111,8 +112,7 @@ void AddPickedDots(const GpuContext& context, Picks picks, const Tensor* x, cons
         std::clamp<int64_t>(Cell<T>::Count(1, samples.columns), 1, context.warp_size());
     const int shift = static_cast<int>(std::bit_width(static_cast<uint64_t>(lanes - 1)));
     gpu::LaunchElementwise(context, Dots<T>, t->numel() << shift, picks, samples,
-                           MatrixOrNone<T>(weight), MatrixOrNone<T>(bias).data, shift,
-                           t->data<T>());
+                           MatrixOrNone<T>(weight), DataOrNull<T>(bias), shift, t->data<T>());
   });
 }
 

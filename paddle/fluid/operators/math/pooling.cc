@@ -2,6 +2,7 @@
 
 #include "paddle/fluid/operators/math/detail/axis_sum.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/pooling.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -129,7 +130,7 @@ void PoolFunctor<Context>::operator()(const Context& context, const Tensor& x, T
   if (g.average && IsOneWindow(g.depth) && IsOneWindow(g.height) && IsOneWindow(g.width)) {
     return AverageWholePlanes(context, g, x, out);
   }
-  detail::Pool(context, g, x, out, index != nullptr ? index->data<int32_t>() : nullptr);
+  detail::Pool(context, g, x, out, detail::DataOrNull<int32_t>(index));
 }
 
 template <typename Context>
@@ -145,7 +146,7 @@ void PoolGradFunctor<Context>::operator()(const Context& context, const Tensor& 
   if (dx->numel() == 0) return;
 
   Scratch scratch(context);
-  const int32_t* chosen = index != nullptr ? index->data<int32_t>() : nullptr;
+  const int32_t* chosen = detail::DataOrNull<int32_t>(index);
   if (chosen == nullptr && !problem.geometry.average) {
     Tensor maxima(scratch.allocator());
     maxima.Resize(context, x.dtype(), problem.out_shape);

@@ -5,6 +5,7 @@
 
 #include "paddle/fluid/operators/math/detail/broadcast.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/prelu.h"
 #include "paddle/fluid/operators/math/jit/prelu_kernels.h"
 

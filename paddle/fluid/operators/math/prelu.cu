@@ -1,4 +1,6 @@
 #include "paddle/fluid/operators/math/detail/elementwise_gpu.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/prelu.h"
 
 namespace scull::math::detail {
@@ -36,7 +38,7 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads)
 
 void PreluBackward(const GpuContext& context, const PreluRows& layout, const Tensor& x,
                    const Tensor& alpha, const Tensor& dy, Tensor* dx, Tensor* terms) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     gpu::LaunchElementwise(
         context, BackwardPacks<T>, layout.rows * CeilDiv(layout.columns, gpu::kPackSize<T>), layout,
         x.data<T>(), alpha.data<T>(), dy.data<T>(), DataOrNull<T>(dx), DataOrNull<T>(terms));

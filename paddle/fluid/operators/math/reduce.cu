@@ -151,7 +151,7 @@ void FindExtremes(const GpuContext& context, BinaryOp op, const AxisSum& layout,
 
 void ProductGrad(const GpuContext& context, const Products& products, const Tensor& x,
                  const Tensor& dy, Tensor* dx) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     gpu::LaunchElementwise(context, SpreadProducts<T>, dy.numel(), products, dy.numel(),
                            x.data<T>(), dy.data<T>(), dx->data<T>());
   });

@@ -1,3 +1,4 @@
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/rnn_cells_gpu.h"
 
 namespace scull::math::detail {
@@ -61,8 +62,7 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
 
 void RnnForward(const GpuContext& context, const RecurrentInput& input,
                 std::span<const RnnPass> passes) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(
-      input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitGpuFloat(input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

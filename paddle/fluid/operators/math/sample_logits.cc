@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/sample_logits.h"
 
 namespace scull::math {
@@ -32,7 +33,7 @@ void SampleLogitsFunctor<Context>::operator()(const Context& context, const Tens
                         detail::GatherLogits<T>{
                             logits.matrix<T>(), samples.matrix<int64_t>(), probabilities.data<T>(),
                             labels, options_.remove_accidental_hits ? labels : 0, out->data<T>(),
-                            label_columns != nullptr ? label_columns->data<int64_t>() : nullptr});
+                            detail::DataOrNull<int64_t>(label_columns)});
   });
 }
 

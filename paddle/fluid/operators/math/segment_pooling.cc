@@ -6,6 +6,7 @@
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/segment_pooling.h"
 #include "paddle/fluid/operators/math/detail/sequence_pooling.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 
 namespace scull::math {
 namespace {
@@ -47,8 +48,7 @@ void SegmentPoolFunctor<Context>::operator()(const Context& context, const Tenso
   CheckInputs(check, x, ids);
   Scratch scratch(context);
   const int64_t segments = CountSegments(context, ids, scratch);
-  check.Output("out", out, x.dtype(), detail::PooledShape(x.shape(), segments),
-               StepRules(x.rank()));
+  check.Output("out", out, x.dtype(), detail::WithRows(x.shape(), segments), StepRules(x.rank()));
   if (out->numel() == 0) return;
   detail::PoolSequences(context, PoolingOf(context, options_.type, ids, segments, scratch), x, out,
                         /*index=*/nullptr);
@@ -62,7 +62,7 @@ void SegmentPoolGradFunctor<Context>::operator()(const Context& context, const T
   CheckInputs(check, x, ids);
   check.Input("out", out, StepRules(x.rank()))
       .Type(x.dtype())
-      .Dims(detail::PooledShape(x.shape(), -1))
+      .Dims(detail::WithRows(x.shape(), -1))
       .Must(out.dim(0) > 0 || x.dim(0) == 0, "have a row for each segment");
   check.Input("dout", dout, StepRules(x.rank())).Like(out);
   check.Output("dx", dx, x.dtype(), x.shape(), StepRules(x.rank(), x.lod()));

@@ -7,18 +7,14 @@
 #include "paddle/fluid/operators/math/detail/batch_schedule.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/sequence2batch.h"
+#include "paddle/fluid/operators/math/detail/sequence_runs.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 
 namespace scull::math {
 namespace {
 
-ArgumentCheck::Rules RowsLike(const Tensor& x, const Lod& lod = {}) {
-  return {.strided = x.rank() == 2, .lod = lod};
-}
-
-Shape WithRows(Shape shape, int64_t rows) {
-  shape[0] = rows;
-  return shape;
-}
+using detail::StepRules;
+using detail::WithRows;
 
 void CheckInRange(std::span<const int64_t> index, int64_t rows) {
   for (size_t i = 0; i < index.size(); ++i) {
@@ -52,11 +48,11 @@ template <typename Context>
 void LodTensor2BatchFunctor<Context>::operator()(const Context& context, const Tensor& x,
                                                  Tensor* batch) const {
   ArgumentCheck check(context, "sequence2batch");
-  check.Input("x", x, RowsLike(x)).Must(!x.lod().empty(), "have sequence offsets (LoD)");
+  detail::RaggedInput(check, "x", x, StepRules(x.rank()));
   Scratch scratch(context);
   const auto schedule = detail::ScheduleBatch(x.lod().back(), options_.reverse, scratch);
   check.Output("batch", batch, x.dtype(), x.shape(),
-               RowsLike(x, Lod(schedule.steps, context.host_cache())));
+               StepRules(x.rank(), Lod(schedule.steps, context.host_cache())));
   CopyRows(context, RowCopy::kGather, schedule.rows, x, batch);
 }
 
@@ -64,9 +60,9 @@ template <typename Context>
 void Batch2LodTensorFunctor<Context>::operator()(const Context& context, const Tensor& batch,
                                                  const Lod& lod, Tensor* x) const {
   ArgumentCheck check(context, "batch2sequence");
-  check.Input("batch", batch, RowsLike(batch)).MinRank(1);
+  check.Input("batch", batch, StepRules(batch.rank())).MinRank(1);
   SCULL_ENFORCE(!lod.empty(), "batch2sequence: lod must have a level, got none");
-  check.Output("x", x, batch.dtype(), batch.shape(), RowsLike(batch, lod));
+  check.Output("x", x, batch.dtype(), batch.shape(), StepRules(batch.rank(), lod));
   Scratch scratch(context);
   const auto schedule = detail::ScheduleBatch(x->lod().back(), options_.reverse, scratch);
   CopyRows(context, RowCopy::kScatter, schedule.rows, batch, x);
@@ -85,14 +81,15 @@ template <typename Context>
 void CopyMatrixRowsFunctor<Context>::operator()(const Context& context, const Tensor& x,
                                                 std::span<const int64_t> index, Tensor* out) const {
   ArgumentCheck check(context, "copy_matrix_rows");
-  const auto input = check.Input("x", x, RowsLike(x)).MinRank(1);
+  const auto input = check.Input("x", x, StepRules(x.rank())).MinRank(1);
   if (direction_ == RowCopy::kGather) {
     CheckInRange(index, x.dim(0));
-    check.Output("out", out, x.dtype(), WithRows(x.shape(), std::ssize(index)), RowsLike(x));
+    check.Output("out", out, x.dtype(), WithRows(x.shape(), std::ssize(index)),
+                 StepRules(x.rank()));
   } else {
     input.Must(x.dim(0) == std::ssize(index), "have one row for each index");
     SCULL_ENFORCE(out != nullptr, "copy_matrix_rows: the output out is a null pointer");
-    check.Input("out", out, RowsLike(x))
+    check.Input("out", out, StepRules(x.rank()))
         .Type(x.dtype())
         .Dims(WithRows(x.shape(), -1))
         .Must(!out->Overlaps(x), "not overlap x");

@@ -7,6 +7,7 @@
 #include "paddle/fluid/operators/math/detail/byte_rows.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/parallel_runs.h"
+#include "paddle/fluid/operators/math/detail/sequence_layout.h"
 #include "paddle/fluid/operators/math/detail/sequence_padding.h"
 #include "paddle/fluid/operators/math/jit/vec_kernels.h"
 
@@ -14,14 +15,6 @@ namespace scull::math {
 namespace {
 
 using detail::PaddedGrid;
-
-int64_t Longest(Offsets offsets) {
-  int64_t longest = 0;
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    longest = std::max(longest, offsets[i] - offsets[i - 1]);
-  }
-  return longest;
-}
 
 bool BatchFirst(const PaddingOptions& options) {
   return options.layout == PadLayout::kBatchLengthWidth;
@@ -57,7 +50,7 @@ void PaddingFunctor<Context>::operator()(const Context& context, const Tensor& x
       .Must(values == 1 || values == row.numel(), "have one element, or as many as a row of x");
 
   const int64_t sequences = std::ssize(x.lod()[0]) - 1;
-  const int64_t longest = Longest(x.lod()[0]);
+  const int64_t longest = detail::LongestSequence(x.lod()[0]);
   const int64_t length = options_.padded_length == -1 ? longest : options_.padded_length;
   SCULL_ENFORCE(length >= longest,
                 "padding: padded_length must be -1 or at least {}, the longest length, got {}",
@@ -75,7 +68,7 @@ void UnpaddingFunctor<Context>::operator()(const Context& context, const Tensor&
   const PaddedGrid grid = CheckPadded(check, options_, padded);
   SCULL_ENFORCE(
       lod.levels() == 1 && std::ssize(lod[0]) - 1 == grid.sequences &&
-          Longest(lod[0]) <= grid.length,
+          detail::LongestSequence(lod[0]) <= grid.length,
       "unpadding: lod must have one level of {} sequences that are no longer than {}, got {}",
       grid.sequences, grid.length, lod);
   const Shape shape = Shape{lod[0].back()}.Append(padded.shape().Slice(2, padded.rank()));

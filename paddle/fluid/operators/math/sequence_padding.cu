@@ -2,6 +2,7 @@
 // its index with no search, and every block has the same share.
 #include <algorithm>
 
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/gpu_words.h"
 #include "paddle/fluid/operators/math/detail/sequence_padding.h"
 
@@ -103,7 +104,7 @@ void Run(const GpuContext& context, DataType dtype, const Lod& lod, PaddingJob& 
   if (!job.grid.normalize) {
     return VisitWord(widest, [&]<typename Word>() { launch(CopySteps<Word>, widest); });
   }
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(dtype, [&]<typename T>() {
+  VisitGpuFloat(dtype, [&]<typename T>() {
     if (widest == kWidestWord) return launch(NormalizeSteps<T, gpu::kPackSize<T>>, widest);
     launch(NormalizeSteps<T, 1>, sizeof(T));
   });

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/sequence_layout.h"
 #include "paddle/fluid/operators/math/detail/sequence_pooling.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 
 namespace scull::math {
 namespace {
@@ -15,12 +17,8 @@ using detail::StepRules;
 
 detail::Pooling PoolingOf(const DeviceContext& context, const SequencePoolOptions& options,
                           const Lod& lod, Scratch& scratch) {
-  const Offsets offsets = lod.back();
-  int64_t longest = 0;
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    longest = std::max(longest, offsets[i] - offsets[i - 1]);
-  }
-  return {options.type, options.pad_value, detail::RowOffsetsOf(context, lod, scratch), longest};
+  return {options.type, options.pad_value, detail::RowOffsetsOf(context, lod, scratch),
+          detail::LongestSequence(lod.back())};
 }
 
 Lod OuterLevels(const DeviceContext& context, const Lod& lod) {
@@ -37,7 +35,7 @@ void ShapeOutputs(const DeviceContext& context, ArgumentCheck& check, SequencePo
                 "sequence_pooling: only a maximum or a minimum has an index");
   SCULL_ENFORCE(index == nullptr || steps[0] <= std::numeric_limits<int32_t>::max(),
                 "sequence_pooling: an int32 index cannot count {} rows", steps[0]);
-  const Shape shape = detail::PooledShape(steps, std::ssize(lod.back()) - 1);
+  const Shape shape = detail::WithRows(steps, std::ssize(lod.back()) - 1);
   check.Output("out", out, dtype, shape, StepRules(shape.rank(), OuterLevels(context, lod)));
   check.OptionalOutput("index", index, DataType::kInt32, shape);
 }
@@ -78,7 +76,7 @@ void SequencePoolGradFunctor<Context>::operator()(const Context& context, const 
       (index != nullptr) == IsExtreme(options_.type),
       "sequence_pooling_grad: a maximum or a minimum needs an index, and nothing else does");
   RaggedInput(check, "x", x, StepRules(x.rank())).FloatOrHalf();
-  const Shape pooled = detail::PooledShape(x.shape(), std::ssize(x.lod().back()) - 1);
+  const Shape pooled = detail::WithRows(x.shape(), std::ssize(x.lod().back()) - 1);
   check.Input("index", index).Type(DataType::kInt32).Dims(pooled);
   check.Input("dout", dout, StepRules(x.rank())).Type(x.dtype()).Dims(pooled);
   check.Output("dx", dx, x.dtype(), x.shape(), StepRules(x.rank(), x.lod()));

@@ -8,19 +8,16 @@
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/sequence2batch.h"
 #include "paddle/fluid/operators/math/detail/sequence_rows.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 #include "paddle/fluid/operators/math/gather.h"
 
 namespace scull::math {
 namespace {
 
+using detail::WithRows;
 using Parts = std::span<const Tensor* const>;
 
 int64_t Length(Offsets offsets, int64_t i) { return offsets[i + 1] - offsets[i]; }
-
-Shape WithRows(Shape shape, int64_t rows) {
-  shape[0] = rows;
-  return shape;
-}
 
 Tensor OnDevice(const DeviceContext& context, std::span<const int64_t> rows, Scratch& scratch) {
   return Tensor::Borrow(scratch.Upload(rows), {std::ssize(rows)}, context.place());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/sequence_runs.h"
 #include "paddle/fluid/operators/math/detail/sequence_softmax.h"
 #include "paddle/fluid/operators/math/jit/softmax_kernels.h"
 
@@ -13,9 +14,8 @@ namespace {
 constexpr int64_t kLongestUnshared = 65536;
 
 void CheckScores(ArgumentCheck& check, const char* name, const Tensor& scores) {
-  check.Input(name, scores)
+  detail::RaggedInput(check, name, scores, {})
       .FloatOrHalf()
-      .Must(!scores.lod().empty(), "have sequence offsets (LoD)")
       .Must(scores.numel() == scores.dim(0), "have one element in each row");
 }
 

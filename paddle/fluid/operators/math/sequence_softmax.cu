@@ -2,6 +2,8 @@
 // lengths that the batch has.
 #include <limits>
 
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/sequence_softmax.h"
 #include "paddle/fluid/operators/math/detail/softmax_gpu_kernels.h"
 
@@ -49,9 +51,8 @@ void LaunchClasses(const GpuContext& context, const Tensor& in, const Tensor* dy
   const int64_t sequences = std::ssize(lod.back()) - 1;
   Scratch scratch(context);
   const int64_t* const offsets = lod.OnDevice(lod.levels() - 1, context, scratch);
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(in.dtype(), [&]<typename T>() {
-    const SoftmaxArrays<T> arrays{in.data<T>(), dy != nullptr ? dy->data<T>() : nullptr,
-                                  out->data<T>()};
+  VisitGpuFloat(in.dtype(), [&]<typename T>() {
+    const SoftmaxArrays<T> arrays{in.data<T>(), DataOrNull<T>(dy), out->data<T>()};
     for (const LengthClass& lengths : kClasses) {
       if (!AnyIn(lengths, lod.back())) continue;
       const int64_t groups = CeilDiv(kLeastThreads, lengths.threads);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 #include "paddle/fluid/operators/math/detail/top_k.h"
 #include "paddle/fluid/operators/math/jit/beam_search_kernels.h"
 #include "paddle/fluid/operators/math/jit/top_k_kernels.h"
@@ -14,14 +15,10 @@ namespace scull::math {
 namespace {
 
 using detail::ScoresHigher;
+using detail::WithColumns;
 
 // Up to this k, shifting a sorted list costs less than partitioning does.
 constexpr int64_t kLongestList = 48;
-
-Shape WithColumns(Shape shape, int64_t columns) {
-  shape[shape.rank() - 1] = columns;
-  return shape;
-}
 
 // Both methods hold a bar, the k-th best so far, and pass over whole vectors that do not beat it.
 template <typename T>

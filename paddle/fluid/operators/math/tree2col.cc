@@ -4,11 +4,14 @@
 #include <limits>
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 #include "paddle/fluid/operators/math/detail/tree2col.h"
 #include "paddle/fluid/platform/integer_math.h"
 
 namespace scull::math {
 namespace {
+
+using detail::WithColumns;
 
 // `nodes` has a row for each node.
 void CheckTrees(ArgumentCheck& check, const TreeWindow& window, const char* name,
@@ -22,11 +25,6 @@ void CheckTrees(ArgumentCheck& check, const TreeWindow& window, const char* name
   check.Input("edges", edges)
       .Type(DataType::kInt32)
       .Dims(nodes.shape().Slice(0, nodes.rank() - 2).Append({-1, 2}));
-}
-
-Shape WithColumns(Shape shape, int64_t columns) {
-  shape[shape.rank() - 1] = columns;
-  return shape;
 }
 
 // Links the trees, and runs a body of detail/tree2col.h on them. `shape` is that of x.

@@ -1,4 +1,5 @@
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/unary_math.h"
 
 namespace scull::math::detail {
@@ -59,7 +60,7 @@ void Map(const GpuContext& context, const UnaryOptions& options, const Tensor& x
     gpu::LaunchElementwise(context, dy != nullptr ? &MapPacks<T, kHasSlope> : &MapPacks<T, false>,
                            CeilDiv(x.numel(), gpu::kPackSize<T>), options.op,
                            UnaryParameters<gpu::Accumulator<T>>(options), x.data<T>(),
-                           dy != nullptr ? dy->data<T>() : nullptr, out->data<T>(), x.numel());
+                           DataOrNull<T>(dy), out->data<T>(), x.numel());
   });
 }
 

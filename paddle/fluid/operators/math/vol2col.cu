@@ -1,5 +1,6 @@
 // Neighbouring threads write neighbouring elements. A thread works out its position once and then
 // serves all the taps.
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/sliding_windows_gpu.h"
 #include "paddle/fluid/operators/math/detail/vol2col.h"
 
@@ -118,7 +119,7 @@ void SumColumns(const GpuContext& context, const VolumeWindows& g, const ColumnP
                 const Tensor& columns, Tensor* volumes) {
   const int64_t items = piece.images * g.image_size();
   const Spacings spacing = {ReaderSpacing(g.z), ReaderSpacing(g.y), ReaderSpacing(g.x)};
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(columns.dtype(), [&]<typename T>() {
+  VisitGpuFloat(columns.dtype(), [&]<typename T>() {
     gpu::LaunchElementwise(context, ColumnsToVolumes<T>, items, g, ColumnSteps(g, piece), spacing,
                            items, columns.data<T>(),
                            volumes->data<T>() + piece.first_image * g.image_size());

@@ -8,6 +8,16 @@
 
 namespace scull::math::detail {
 
+// For the launch bounds of kernels that keep many loads in flight. Left to itself, ptxas spills
+// their registers to fit more blocks on a multiprocessor.
+inline constexpr int kFewBlocks = 2;
+
+// Calls `visit.template operator()<T>()` for a floating-point type.
+template <typename Visitor>
+void VisitGpuFloat(DataType type, const Visitor& visit) {
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(type, visit);
+}
+
 // The types of numbers.h.
 template <typename Visitor>
 void VisitGpuNumber(DataType type, const Visitor& visit) {
@@ -18,6 +28,12 @@ void VisitGpuNumber(DataType type, const Visitor& visit) {
 template <typename T>
 using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
                                              std::type_identity<T>>::type;
+
+// Whether the rows of all these matrices consist of whole, aligned packs of N.
+template <int N, typename... Matrices>
+bool RowsArePacks(const Matrices&... matrices) {
+  return ((matrices.columns % N == 0 && gpu::CanPack<N>(matrices.data, matrices.stride)) && ...);
+}
 
 // The first `count` elements, N at most, and then zeros. It is one access wherever it can be.
 template <int N, typename T>

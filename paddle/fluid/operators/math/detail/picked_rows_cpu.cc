@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/matrices.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/parallel_runs.h"
 #include "paddle/fluid/operators/math/detail/picked_rows.h"
 #include "paddle/fluid/operators/math/jit/picked_rows_kernels.h"
@@ -94,8 +95,8 @@ void SumByGroup(const CpuContext& context, const RowGroups<Occurrences>& groups,
 void AddPickedDots(const CpuContext& context, Picks picks, const Tensor* x, const Tensor* weight,
                    const Tensor* bias, Tensor* t) {
   VisitFloat(t->dtype(), [&]<typename T>() {
-    AddDots<T>(context, picks, MatrixOrNone<T>(x), MatrixOrNone<T>(weight),
-               MatrixOrNone<T>(bias).data, t->matrix<T>());
+    AddDots<T>(context, picks, MatrixOrNone<T>(x), MatrixOrNone<T>(weight), DataOrNull<T>(bias),
+               t->matrix<T>());
   });
 }
 

@@ -1,8 +1,8 @@
 // Internal, for .cu files: kernels in which a thread takes a pack of one pixel's channels.
 #pragma once
 
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/planes.h"
-#include "paddle/fluid/operators/math/detail/sequence_runs_gpu.h"
 
 namespace scull::math::detail {
 

@@ -20,9 +20,4 @@ void PreluBackward(const CpuContext& context, const PreluRows& layout, const Ten
 void PreluBackward(const GpuContext& context, const PreluRows& layout, const Tensor& x,
                    const Tensor& alpha, const Tensor& dy, Tensor* dx, Tensor* terms);
 
-template <typename T>
-T* DataOrNull(Tensor* tensor) {
-  return tensor != nullptr ? tensor->data<T>() : nullptr;
-}
-
 }  // namespace scull::math::detail

@@ -36,12 +36,6 @@ struct Pooling {
 // half pieces, so no two sequences collide, and FirstPieceSlot(all rows, span) rows are enough.
 constexpr int64_t FirstPieceSlot(int64_t start, int64_t span) { return start / (span / 2); }
 
-// The shape of `x` with one step for each sequence.
-inline Shape PooledShape(Shape x, int64_t sequences) {
-  x[0] = sequences;
-  return x;
-}
-
 // Where the gradient of a maximum or minimum goes: to the row that `index` names, or if that is
 // null, to every element of `x` that equals `out`.
 struct Winners {

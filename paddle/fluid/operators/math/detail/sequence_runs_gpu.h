@@ -1,6 +1,7 @@
 // Internal, for .cu files: kernels that visit each row of a batch and need to know its sequence.
 #pragma once
 
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/sequence_runs.h"
 #include "paddle/fluid/platform/gpu/device.h"
 
@@ -8,10 +9,6 @@ namespace scull::math::detail {
 
 // A thread takes one pack of this many neighbouring rows, which then share a search.
 inline constexpr int64_t kRunRows = 8;
-
-// For the launch bounds of kernels that keep many loads in flight. Left to itself, ptxas spills
-// their registers to fit more blocks on a multiprocessor.
-inline constexpr int kFewBlocks = 2;
 
 // What to give LaunchElementwise.
 constexpr int64_t RunThreads(const RowOffsets& offsets, int64_t packs) {
@@ -33,18 +30,6 @@ __device__ __forceinline__ void ForEachRunAndPack(const RowOffsets& offsets, int
       row = last;
     }
   }
-}
-
-// Calls `visit.template operator()<T>()` for a floating-point type.
-template <typename Visitor>
-void VisitGpuFloat(DataType type, const Visitor& visit) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(type, visit);
-}
-
-// Whether the rows of all these matrices consist of whole, aligned packs of N.
-template <int N, typename... Matrices>
-bool RowsArePacks(const Matrices&... matrices) {
-  return ((matrices.columns % N == 0 && gpu::CanPack<N>(matrices.data, matrices.stride)) && ...);
 }
 
 }  // namespace scull::math::detail

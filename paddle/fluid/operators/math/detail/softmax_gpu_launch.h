@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/softmax_gpu_kernels.h"
 
 namespace scull::math::detail {
@@ -74,10 +76,9 @@ void LaunchColumns(const GpuContext& context, const SoftmaxTuning& tuning, Softm
 template <template <typename, int> typename Fragment>
 void LaunchSoftmax(const GpuContext& context, const SoftmaxTuning& tuning, SoftmaxLines lines,
                    bool log, const Tensor& in, const Tensor* dy, Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(in.dtype(), [&]<typename T>() {
+  VisitGpuFloat(in.dtype(), [&]<typename T>() {
     constexpr int kPack = gpu::kPackSize<T>;
-    const SoftmaxArrays<T> arrays{in.data<T>(), dy != nullptr ? dy->data<T>() : nullptr,
-                                  out->data<T>()};
+    const SoftmaxArrays<T> arrays{in.data<T>(), DataOrNull<T>(dy), out->data<T>()};
     if (lines.inner > 1) {
       LaunchColumns<Fragment<T, 1>>(context, tuning, lines, log, arrays);
     } else if (gpu::CanPack<kPack>(arrays.in, lines.length) && gpu::CanPack<kPack>(arrays.dy) &&
