@@ -20,8 +20,9 @@ class RangeOp {
         dtype_(DtypeAttribute(op.attributes())) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    const math::RangeFunctor<Context> range{dtype_.value_or(frame[start_].dtype())};
-    if (IsFloat(range.dtype)) {
+    const DataType dtype = dtype_.value_or(frame[start_].dtype());
+    const math::RangeFunctor<Context> range(dtype);
+    if (IsFloat(dtype)) {
       Count<double, float, double, int32_t, int64_t>(context, frame, range);
     } else {
       Count<int64_t, int32_t, int64_t>(context, frame, range);

@@ -15,6 +15,7 @@ if(SCULL_WITH_GPU)
 endif()
 cc_library(im2col_geometry SRCS detail/im2col_geometry.cc DEPS tensor)
 math_library(jit_kernel_helper)
+math_library(positions)
 math_library(row_groups DEPS embedding)
 cc_library(scaled_table SRCS jit/scaled_table_kernels.cc DEPS jit_kernel_helper tensor
            PRIVATE_DEPS scull_simd)
@@ -86,13 +87,11 @@ math_library(picked_rows SIMD jit/picked_rows_kernels.cc DEPS math_function row_
 target_sources(picked_rows PRIVATE detail/picked_rows_cpu.cc)
 math_library(pooling SIMD jit/pooling_kernels.cc DEPS axis_sum cpu_vec)
 target_sources(pooling PRIVATE detail/pooling_cpu.cc detail/pooling_backward_cpu.cc)
-math_library(positions)
 math_library(prelu SIMD jit/prelu_kernels.cc DEPS elementwise)
 math_library(quantize)
 math_library(reduce SIMD jit/reduce_kernels.cc DEPS cast elementwise)
 target_sources(reduce PRIVATE detail/reduce_cpu.cc)
-math_library(rnn
-             SIMD jit/rnn_kernels.cc
+math_library(rnn SIMD jit/rnn_kernels.cc
              DEPS batch_schedule dropout gemm lstm_compute math_function sequence_padding)
 target_sources(rnn PRIVATE detail/rnn_cells_cpu.cc detail/rnn_grad.cc detail/rnn_stack.cc)
 math_library(sample_logits DEPS $<$<BOOL:${SCULL_WITH_GPU}>:embedding>)

@@ -68,8 +68,9 @@ __global__ void __launch_bounds__(gpu::kElementwiseThreads, 1)
     gpu::Pack<T> p = LoadUpTo<N>(pass.arrays.parameter + at, rest);
     gpu::Pack<T> g = {};
     gpu::Pack<T> s[3] = {};
-    if (row.gradient >= 0)
+    if (row.gradient >= 0) {
       g = LoadUpTo<N>(pass.gradient + row.gradient * pass.width + column, rest);
+    }
 #pragma unroll
     for (int k = 0; k < kStatesRead; ++k) s[k] = LoadUpTo<N>(pass.arrays.states[k] + at, rest);
 #pragma unroll

@@ -27,7 +27,7 @@ void RangeFunctor<Context>::operator()(const Context& context, double start, dou
   const double count = std::ceil((end - start) / step);
   SCULL_ENFORCE(step != 0 && count <= static_cast<double>(kLongestRange), kBadRange, start, end,
                 step);
-  VisitFloat(dtype, [&]<typename T>() {
+  VisitFloat(dtype_, [&]<typename T>() {
     FillRange<T>(context, start, step, count > 0 ? static_cast<int64_t>(count) : 0, out);
   });
 }
@@ -43,7 +43,7 @@ void RangeFunctor<Context>::operator()(const Context& context, int64_t start, in
   if (step > 0 && end > start) count = (distance - 1) / stride + 1;
   if (step < 0 && end < start) count = (0 - distance - 1) / (0 - stride) + 1;
   SCULL_ENFORCE(count <= kLongestRange, kBadRange, start, end, step);
-  VisitType<int32_t, int64_t>(dtype, [&]<typename T>() {
+  VisitType<int32_t, int64_t>(dtype_, [&]<typename T>() {
     FillRange<T>(context, first, stride, static_cast<int64_t>(count), out);
   });
 }
@@ -53,16 +53,16 @@ void CumsumFunctor<Context>::operator()(const Context& context, const Tensor& x,
   ArgumentCheck check(context, "cumsum");
   check.Input("x", x)
       .Types({DataType::kFloat32, DataType::kFloat64, DataType::kInt32, DataType::kInt64})
-      .Must(options.axis >= 0 && options.axis < x.rank(), "have the axis to sum along");
+      .Must(options_.axis >= 0 && options_.axis < x.rank(), "have the axis to sum along");
   check.Output("y", y, x.dtype(), x.shape(), {.lod = x.lod()});
-  const int64_t length = x.dim(options.axis);
-  const detail::Items lines = {x.shape().Product(0, options.axis),
-                               x.shape().Product(options.axis + 1, x.rank())};
+  const int64_t length = x.dim(options_.axis);
+  const detail::Items lines = {x.shape().Product(0, options_.axis),
+                               x.shape().Product(options_.axis + 1, x.rank())};
   if (x.numel() == 0) return;
   detail::VisitNumber(x.dtype(), [&]<typename T>() {
     detail::ForEachItem(
         context, lines, 4 * length,
-        detail::CumsumLine<T>{options, length, lines.columns, x.data<T>(), y->data<T>()});
+        detail::CumsumLine<T>{options_, length, lines.columns, x.data<T>(), y->data<T>()});
   });
 }
 
@@ -74,7 +74,7 @@ void TriangleFunctor<Context>::operator()(const Context& context, const Tensor& 
   check.Output("y", y, x.dtype(), x.shape(), {.lod = x.lod()});
   VisitBits(x.dtype(), [&]<typename Bits>() {
     detail::ForEachItem(context, {x.rows(), x.columns()}, 4,
-                        detail::TriangleElement<Bits>{options, x.dim(x.rank() - 2),
+                        detail::TriangleElement<Bits>{options_, x.dim(x.rank() - 2),
                                                       reinterpret_cast<const Bits*>(x.raw_data()),
                                                       reinterpret_cast<Bits*>(y->raw_data())});
   });

@@ -11,11 +11,14 @@ namespace scull::math {
 template <typename Context>
 class RangeFunctor {
  public:
+  explicit RangeFunctor(DataType dtype) : dtype_(dtype) {}
+
   void operator()(const Context& context, double start, double end, double step, Tensor* out) const;
   void operator()(const Context& context, int64_t start, int64_t end, int64_t step,
                   Tensor* out) const;
 
-  DataType dtype;
+ private:
+  DataType dtype_;
 };
 
 struct CumsumOptions {
@@ -28,9 +31,12 @@ struct CumsumOptions {
 template <typename Context>
 class CumsumFunctor {
  public:
+  explicit CumsumFunctor(const CumsumOptions& options = {}) : options_(options) {}
+
   void operator()(const Context& context, const Tensor& x, Tensor* y) const;
 
-  CumsumOptions options;
+ private:
+  CumsumOptions options_;
 };
 
 struct TriangleOptions {
@@ -43,9 +49,12 @@ struct TriangleOptions {
 template <typename Context>
 class TriangleFunctor {
  public:
+  explicit TriangleFunctor(const TriangleOptions& options = {}) : options_(options) {}
+
   void operator()(const Context& context, const Tensor& x, Tensor* y) const;
 
-  TriangleOptions options;
+ private:
+  TriangleOptions options_;
 };
 
 }  // namespace scull::math

@@ -90,8 +90,9 @@ void ZeroPadding(const CpuContext& context, Offsets offsets, Tensor* y) {
                       [&](int64_t begin, int64_t end) {
                         for (int64_t step = 0; step < y->dim(0); ++step) {
                           for (int64_t i = begin; i < end; ++i) {
-                            if (step >= offsets[i + 1] - offsets[i])
+                            if (step >= offsets[i + 1] - offsets[i]) {
                               std::memset(rows[step * sequences + i], 0, rows.columns);
+                            }
                           }
                         }
                       });
@@ -163,8 +164,9 @@ void RnnWeights::Refresh(const DeviceContext& context, std::span<const RnnParame
   sizes_ = detail::CheckRnnParameters(check, sizes_.options, parameters, /*host=*/true);
   packed_.resize(parameters.size());
   const auto pack = [&](const auto& device) {
-    for (size_t i = 0; i < parameters.size(); ++i)
+    for (size_t i = 0; i < parameters.size(); ++i) {
       Pack(device, sizes_.options.cell, parameters[i], packed_[i]);
+    }
   };
 #if SCULL_WITH_GPU
   if (context.place().is_gpu()) return pack(static_cast<const GpuContext&>(context));

@@ -139,8 +139,9 @@ int64_t Longest(const DeviceContext& context, const Tensor& lengths) {
   Scratch scratch(context);
   int64_t longest = 0;
   VisitType<int32_t, int64_t>(lengths.dtype(), [&]<typename T>() {
-    for (const int64_t length : HostValues<T>(context, lengths, scratch))
+    for (const int64_t length : HostValues<T>(context, lengths, scratch)) {
       longest = std::max(longest, length);
+    }
   });
   return longest;
 }

@@ -27,7 +27,7 @@ struct SoftmaxOptions {
 template <typename Context>
 class SoftmaxFunctor {
  public:
-  explicit SoftmaxFunctor(SoftmaxOptions options = {}) : options_(options) {}
+  explicit SoftmaxFunctor(const SoftmaxOptions& options = {}) : options_(options) {}
 
   void operator()(const Context& context, const Tensor& x, Tensor* y) const;
 
@@ -44,7 +44,7 @@ class SoftmaxFunctor {
 template <typename Context>
 class SoftmaxGradFunctor {
  public:
-  explicit SoftmaxGradFunctor(SoftmaxOptions options = {}) : options_(options) {}
+  explicit SoftmaxGradFunctor(const SoftmaxOptions& options = {}) : options_(options) {}
 
   void operator()(const Context& context, const Tensor& y, const Tensor& dy, Tensor* dx) const;
 

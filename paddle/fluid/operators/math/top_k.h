@@ -14,7 +14,9 @@ struct TopKOptions {
 // number. Of equal elements, such as 0 and -0, the one in the lower column comes first.
 //
 //   x        [..., W], may be strided or empty; float32 or float64, and on a GPU float16 or
-//   bfloat16 values   [..., k] of that type indices  [..., k] of int64
+//            bfloat16
+//   values   [..., k] of that type
+//   indices  [..., k] of int64
 //
 // Both outputs take x's LoD, unless x has rank 1.
 template <typename Context>

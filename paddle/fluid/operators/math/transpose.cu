@@ -58,8 +58,9 @@ __global__ void __launch_bounds__(kThreads)
     }
   }
 #pragma unroll
-  for (int k = 0; k < kTileCells / kThreads; ++k)
+  for (int k = 0; k < kTileCells / kThreads; ++k) {
     tile[Slot(k * kThreads + threadIdx.x)] = loaded[k];
+  }
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < kTileCells / kThreads; ++k) {

@@ -27,7 +27,7 @@ inline ArgumentCheck::Argument SparseGradientInput(ArgumentCheck& check, const S
 template <typename Context>
 MergedRows MergeRows(const Context& context, const SelectedRows& x, Scratch& scratch) {
   constexpr bool kOnCpu = std::is_same_v<Context, CpuContext>;
-  constexpr char const* kMessage =
+  constexpr const char* kMessage =
       "the gradient's row {} at position {} is outside the height of {}";
   const auto groups = GroupRows(
       context, x.rows, {.height = x.height, .message = kMessage, .allow_spare = true}, scratch);

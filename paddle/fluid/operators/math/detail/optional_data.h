@@ -1,4 +1,4 @@
-// Internal.
+// Internal: for arguments that may be absent.
 #pragma once
 
 #include "paddle/fluid/framework/tensor.h"

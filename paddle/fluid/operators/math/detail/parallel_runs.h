@@ -1,4 +1,4 @@
-// Internal.
+// Internal: a parallel loop over groups of items.
 #pragma once
 
 #include <algorithm>

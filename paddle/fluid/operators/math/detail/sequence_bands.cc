@@ -43,8 +43,9 @@ void Bands::ForEach(FunctionRef<void(int64_t, const Band&, int64_t)> walk) const
   const int64_t tasks = passes_ * groups_ * bands_per_group_;
   const auto run = [&](int64_t task, int thread) {
     const Band band = Make(task / bands_per_group_ % groups_, task % bands_per_group_);
-    if (band.size > 0)
+    if (band.size > 0) {
       walk(task / bands_per_group_ / groups_, band, tasks == walkers_ ? task : thread);
+    }
   };
   if (walkers_ > 1) return context_.RunTasks(tasks, run);
   for (int64_t task = 0; task < tasks; ++task) run(task, 0);

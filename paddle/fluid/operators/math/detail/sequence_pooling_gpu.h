@@ -75,8 +75,9 @@ template <typename T, int N, typename Total>
 __device__ __forceinline__ void AddRows(const PoolJob<T>& job, int64_t begin, int count,
                                         int64_t column, gpu::Accumulator<T> sign, Total& total) {
   if constexpr (std::is_same_v<T, float>) {
-    if (job.scaled != nullptr)
+    if (job.scaled != nullptr) {
       return AddScaledRows<N>(job.scaled, begin, count, column, sign, total);
+    }
   }
   constexpr int kInFlight = 8;
   for (int done = 0; done < count; done += kInFlight) {

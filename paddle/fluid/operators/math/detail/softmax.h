@@ -1,4 +1,4 @@
-// Internal.
+// Internal: what the devices share of softmax.
 #pragma once
 
 #include "paddle/fluid/framework/tensor.h"

@@ -8,8 +8,7 @@
 
 namespace scull::math::detail {
 
-// A new operation is a name in unary.h and an entry here and in unary_math.h, and may have a faster
-// form in jit/unary_kernels.cc.
+// A new operation is a name in unary.h and an entry here, in unary_math.h and in jit/unary-inl.h.
 template <UnaryOp... kOps>
 struct UnaryOps {};
 

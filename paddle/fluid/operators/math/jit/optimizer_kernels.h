@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the optimisers' formulas on runs of elements.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/optimizer.h"

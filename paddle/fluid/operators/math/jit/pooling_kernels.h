@@ -1,4 +1,4 @@
-// Internal.
+// Internal: maxima and sums over grids of equal windows.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the pass of prelu's gradient.
 #pragma once
 
 #include <cstdint>

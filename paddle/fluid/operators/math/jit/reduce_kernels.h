@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the extremes of float32 rows and columns, and their positions.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: rows of an int8 table, turned into floats.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/scaled_table.h"

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the top k of narrow rows.
 #pragma once
 
 #include <cstdint>

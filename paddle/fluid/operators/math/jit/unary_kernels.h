@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the functions of unary.h on float32 arrays.
 #pragma once
 
 #include <cstdint>
