@@ -26,6 +26,10 @@ functor_test(depthwise_conv)
 functor_test(dropout)
 functor_test(elementwise)
 functor_test(embedding)
+cc_test(empty_tensors_test SRCS empty_tensors_test.cc
+        DEPS math_function matrix_bit_code padding pooling positions prelu quantize reduce
+             sample_logits sequence_conv sequence_padding sequence_pooling sequence_rows top_k
+             tree_conv unpooling)
 functor_test(fc)
 functor_test(gather)
 functor_test(gather_tree)

@@ -79,6 +79,7 @@ detail::Paths detail::TracePaths(const Context& context, ArgumentCheck& check,
                        scratch.Take<bool>(count)};
   if (custom) {
     check.Input("bits", table.bits()).Like(table.ids());
+    if (count == 0) return paths;
     ForEachItem(context, {table.samples()}, 4 * table.width(),
                 TraceCustomPaths{ids, table.bits().data<int64_t>(), height, paths});
   } else {

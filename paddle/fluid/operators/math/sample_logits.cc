@@ -45,6 +45,7 @@ void SampleLogitsGradFunctor<Context>::operator()(const Context& context, const 
   CheckSamples(check, logits, samples);
   check.Input("dout", dout).Type(logits.dtype()).Dims(samples.shape());
   check.Output("dlogits", dlogits, logits.dtype(), logits.shape(), {.lod = logits.lod()});
+  if (samples.numel() == 0 && dlogits->numel() == 0) return;
   detail::ScatterLogits(context, samples, dout, dlogits);
 }
 

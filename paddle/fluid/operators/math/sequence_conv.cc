@@ -108,6 +108,7 @@ void SequenceConvGradFunctor<Context>::operator()(const Context& context, const 
   check.OptionalOutput("dx", gradients.x, dtype, x.shape(), {.strided = true, .lod = x.lod()});
   check.OptionalOutput("dfilter", gradients.filter, dtype, filter.shape());
   check.OptionalOutput("dpadding", gradients.padding, dtype, {window_.padding_rows(), x.dim(1)});
+  if (depth == 0) return;
 
   // First the columns, and then their gradient.
   Scratch scratch(context);

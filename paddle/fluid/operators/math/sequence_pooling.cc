@@ -48,7 +48,7 @@ void PoolRowsOf(const Context& context, ArgumentCheck& check, const LookupPoolOp
   RaggedInput(check, "ids", ids, {}).Types({DataType::kInt32, DataType::kInt64});
   ShapeOutputs(context, check, options.pool.type, dtype, ids.shape().Append({width}), ids.lod(),
                out, index);
-  if (out->dim(0) == 0) return;
+  if (out->numel() == 0 && ids.numel() == 0) return;
   Scratch scratch(context);
   detail::LookUpAndPool(context, PoolingOf(context, options.pool, ids.lod(), scratch),
                         options.padding_idx, table, ids, out, index);

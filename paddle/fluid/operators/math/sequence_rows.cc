@@ -53,6 +53,10 @@ class Expansion {
     SCULL_ENFORCE(copies_all_ || units_ == std::ssize(counts_) - 1,
                   "sequence_expand: x has {} {}, but the reference has {} sequences", units_,
                   sequences_.empty() ? "rows" : "sequences", counts_.size() - 1);
+    if (copies_all_) {
+      rows_ = x.dim(0);
+      return;
+    }
     for (int64_t unit = 0; unit < units_; ++unit) {
       int64_t rows = 0;
       SCULL_ENFORCE(!__builtin_mul_overflow(Copies(unit), Rows(unit), &rows) &&
@@ -86,8 +90,10 @@ class Expansion {
         continue;
       }
       const int64_t rows = Rows(unit);
-      for (int64_t copy = Copies(unit); copy > 0; --copy, next += rows)
+      if (rows == 0) continue;
+      for (int64_t copy = Copies(unit); copy > 0; --copy, next += rows) {
         std::iota(next, next + rows, sequences_[unit]);
+      }
     }
     return sources;
   }

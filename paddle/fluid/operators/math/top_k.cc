@@ -133,7 +133,7 @@ void TopKGradFunctor<Context>::operator()(const Context& context, const Tensor& 
   check.Input("dvalues", dvalues).Type(x.dtype()).Dims(indices.shape());
   check.Output("dx", dx, x.dtype(), x.shape(), {.strided = true, .lod = x.lod()});
   SetConstantFunctor<Context>(0.0)(context, dx);
-  detail::ScatterColumns(context, indices, dvalues, dx);
+  if (indices.numel() > 0) detail::ScatterColumns(context, indices, dvalues, dx);
 }
 
 SCULL_INSTANTIATE_FUNCTOR(TopKFunctor);

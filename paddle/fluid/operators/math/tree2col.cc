@@ -31,6 +31,7 @@ void CheckTrees(ArgumentCheck& check, const TreeWindow& window, const char* name
 template <template <typename, int> typename Body, typename Context>
 void Gather(const Context& context, const TreeWindow& window, const Tensor& edges,
             const Shape& shape, const Tensor& from, Tensor* to) {
+  if (from.rows() == 0 && edges.numel() == 0) return;
   constexpr int kColumns = detail::kPatchColumns<Context>;
   const int node_axis = shape.rank() - 2;
   const int64_t rows = shape[node_axis];

@@ -53,6 +53,7 @@ void UnpoolFunctor<Context>::operator()(const Context& context, const Tensor& x,
   const detail::Planes pooled(x.shape(), options_.layout);
   const UnpoolGeometry geometry = GeometryOf(pooled, sides);
   check.Output("out", out, x.dtype(), pooled.With(sides));
+  if (x.numel() == 0 && out->numel() == 0) return;
   detail::Unpool(context, geometry, index.data<int32_t>(), x, out);
 }
 
@@ -65,8 +66,9 @@ void UnpoolGradFunctor<Context>::operator()(const Context& context, const Tensor
   const detail::Planes pooled(index.shape(), options_.layout);
   const Shape sides = detail::Planes(dout.shape(), options_.layout).sides;
   gradient.Dims(pooled.With(sides));
+  const UnpoolGeometry geometry = GeometryOf(pooled, sides);
   check.Output("dx", dx, dout.dtype(), index.shape());
-  detail::UnpoolGrad(context, GeometryOf(pooled, sides), index.data<int32_t>(), dout, dx);
+  if (dx->numel() > 0) detail::UnpoolGrad(context, geometry, index.data<int32_t>(), dout, dx);
 }
 
 SCULL_INSTANTIATE_FUNCTOR(UnpoolFunctor);

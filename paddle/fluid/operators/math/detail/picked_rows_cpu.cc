@@ -102,6 +102,7 @@ void AddPickedDots(const CpuContext& context, Picks picks, const Tensor* x, cons
 
 void AddPickedRows(const CpuContext& context, Picks picks, const Tensor& t, const Tensor& weight,
                    Tensor* dx) {
+  if (dx->numel() == 0) return;
   VisitFloat(t.dtype(), [&]<typename T>() {
     const Matrix<const T> factors = t.matrix<T>();
     const Matrix<const T> rows = weight.matrix<T>();
