@@ -153,6 +153,14 @@ TEST(GlueOperators, SliceAsPythonDoes) {
   ExpectRefused(call(1, 0, 2, {1}), "cannot drop axis 1");
 }
 
+TEST(GlueOperators, SliceNothingFromAVastEmptyTensor) {
+  const Tensor x = Ramp({0, 1, 1, 1, 1, 1, 1, 1, int64_t{1} << 60});
+  const Integers axes = {1, 2, 3, 4, 5, 6, 7, 8};
+  const Integers past(axes.size(), INT64_MAX);
+  EXPECT_EQ(Apply({"slice", {{"Input", x}}, {{"axes", axes}, {"starts", past}, {"ends", past}}}),
+            "[0, 0, 0, 0, 0, 0, 0, 0, 0]");
+}
+
 TEST(GlueOperators, Expand) {
   const auto call = [](const Integers& shape) {
     return Call{"expand_v2", {{"X", Ramp({2, 1})}, {"Shape", List(shape)}}};
@@ -248,6 +256,32 @@ TEST(GlueOperators, TakeShapesFromTensors) {
   ExpectError({"cannot reshape int64[1, 2] to [-1, 1, -1]"}, [&] { run({-1, 1, -1}); });
   ExpectError({"cannot reshape"}, [&] { run({int64_t{1} << 62, 4, -1}); });
 }
+
+// Only scull is meant to write these nodes, but nothing stops a file from naming them.
+TEST(InternalOperators, RefuseMissingAndStraySlots) {
+  const Tensor x = Ramp({2, 2});
+  const auto refused = [](const char* type, const TensorMap& inputs, const char* slot,
+                          const char* words, const ProgramEncoder::AttributeMap& attributes = {}) {
+    ExpectRefused({type, inputs, attributes, 1, slot}, words);
+  };
+  refused("concat_grad", {{"Out@GRAD", x}}, "X@GRAD", "X is missing");
+  refused("mul_grad", {{"X", x}, {"Y", x}, {"Out@GRAD", x}}, "Bias@GRAD", "input that is missing");
+  refused("spp_grad", {{"X", Ramp({1, 1, 2, 2})}, {"Out@GRAD", x}}, "X@GRAD", "Out@GRAD must",
+          {{"pyramid_height", int64_t{1}}, {"pooling_type", std::string("max")}});
+  refused("abs_grad", {{"X", x}}, "X@GRAD", "Out@GRAD is missing");
+  refused("relu_grad", {{"Out", x}}, "X@GRAD", "Out@GRAD is missing");
+  for (const char* type : {"abs", "relu"}) {
+    refused(type, {{"X", x}, {"Out@GRAD", x}}, "Out", "Out@GRAD is not supported");
+  }
+}
+
+#ifndef SCULL_TEST_GPU
+TEST(InternalOperators, AChainHasOnlyTheLayersThatItDescribes) {
+  const ProgramEncoder::AttributeMap counts = {{"terms", int64_t{1}},
+                                               {"layers", int64_t{INT32_MAX}}};
+  ExpectRefused({"conv_chain", {{"Input.0", Ramp({1, 1, 1, 1})}}, counts}, "kind.0 is missing");
+}
+#endif
 
 }  // namespace
 }  // namespace scull::test

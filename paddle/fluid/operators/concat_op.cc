@@ -36,7 +36,9 @@ class ConcatGradOp {
       : parts_(op.Ins("X")),
         axis_(op, "AxisTensor"),
         dout_(op.In("Out@GRAD")),
-        dparts_(op.Outs("X@GRAD")) {}
+        dparts_(op.Outs("X@GRAD")) {
+    SCULL_ENFORCE(!parts_.empty(), "the input X is missing");
+  }
 
   void Run(const Context& context, const Frame& frame) const {
     const int axis =

@@ -56,6 +56,7 @@ Tensor ScaleOutputs(const CpuContext& context, const ChainLayer& layer, const Te
   ArgumentCheck check(context, "conv_chain");
   check.Input("Filter", layer.filter).Type(DataType::kFloat32).Rank(4);
   check.Input("Factor", factor).Type(DataType::kFloat32).Numel(layer.filter.dim(axis));
+  if (layer.filter.numel() == 0) return layer.filter;  // its other sizes may be vast
   Tensor scaled(DataType::kFloat32, layer.filter.shape());
   const int64_t run = scaled.shape().Product(axis + 1, 4);
   const float* from = layer.filter.data<float>();
@@ -72,6 +73,9 @@ math::ConvChainFunctor PackLayers(const CpuContext& context, OpBuilder& op) {
   std::vector<ChainLayer> layers;
   for (int i = 0; i < op.attributes().Get("layers", 0); ++i) {
     const Part part(op, i);
+    // Otherwise the count alone, which a file may state, would decide how much memory this takes.
+    SCULL_ENFORCE(op.attributes().Has(part.Key("kind")), "the attribute {} is missing",
+                  part.Key("kind"));
     const Ints window = part.List("window", {0, 0});
     const Ints strides = part.List("strides", {1, 1});
     const Ints dilations = part.List("dilations", {1, 1});

@@ -54,10 +54,10 @@ class Steps {
   }
 
  private:
-  // With other channels than groups, it is the general functor that has the right complaint.
+  // For another rank, or other channels than groups, the general functor has the right complaint.
   bool Depthwise(const Shape& x) const {
     const bool planar = general_.layout == math::ImageLayout::kNchw;
-    return is_depthwise_ && (planar ? x[1] : x.back()) == general_.groups;
+    return is_depthwise_ && x.rank() == 4 && x[planar ? 1 : 3] == general_.groups;
   }
 
   const Context& context_;

@@ -57,7 +57,7 @@ struct Form {
     if (!is_unit || rows.rank() != 2) return AsRows(rows);
     Scratch scratch(context);
     const std::span<int64_t> offsets = scratch.TakeHost<int64_t>(rows.dim(0) + 1);
-    std::iota(offsets.begin(), offsets.end(), 0);
+    std::iota(offsets.begin(), offsets.end(), int64_t{0});
     return rows.WithLod(Lod(offsets, context.host_cache()));
   }
 

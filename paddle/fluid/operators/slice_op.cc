@@ -45,7 +45,8 @@ class SliceBounds {
       const bool takes_last = dropped[axis] && starts[i] == -1 && ends[i] == 0;
       view.shape[axis] =
           std::max<int64_t>((takes_last ? size : clamp(ends[i])) - clamp(starts[i]), 0);
-      view.offset += clamp(starts[i]) * view.strides[axis];
+      // Starts past the end could add up to an overflow.
+      if (view.shape[axis] > 0) view.offset += clamp(starts[i]) * view.strides[axis];
     }
     for (int axis = 0; axis < x.rank(); ++axis) {
       SCULL_ENFORCE(!dropped[axis] || view.shape[axis] == 1,

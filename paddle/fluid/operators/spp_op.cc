@@ -85,6 +85,9 @@ class SppGradOp {
 
   void Run(const Context& context, const Frame& frame) const {
     const Tensor& x = pyramid_.Images(frame);
+    ArgumentCheck(context, "spp_grad")
+        .Input("Out@GRAD", frame[dout_], {.strided = true})
+        .Dims({x.dim(0), Pyramid::Start(x, pyramid_.levels)});
     Scratch scratch(context);
     Tensor dbins(scratch.allocator());
     Tensor terms(scratch.allocator());

@@ -68,6 +68,10 @@ math::UnaryOptions ReadAttributes(const Row& row, const OpBuilder& op) {
   return {row.op, a, read(row.b), read(row.c)};
 }
 
+OptionalInput IncomingGradient(OpBuilder& op) {
+  return {op.is_gradient() ? op.In("Out@GRAD").id : kNoValue};
+}
+
 // Also its own gradient operator.
 template <typename Context>
 class UnaryOp {
@@ -77,7 +81,7 @@ class UnaryOp {
         x_(op.In("X")),
         a_(row_.a.slot != nullptr ? op.OptionalIn(row_.a.slot) : OptionalInput()),
         b_(row_.b.slot != nullptr ? op.OptionalIn(row_.b.slot) : OptionalInput()),
-        dout_(op.OptionalIn("Out@GRAD")),
+        dout_(IncomingGradient(op)),
         out_(op.Out(op.is_gradient() ? "X@GRAD" : "Out")),
         options_(ReadAttributes(row_, op)) {}
 
@@ -119,7 +123,7 @@ class ActivationOp {
  public:
   ActivationOp(const Context& /*context*/, OpBuilder& op)
       : in_(op.In(op.is_gradient() ? "Out" : "X")),
-        dout_(op.OptionalIn("Out@GRAD")),
+        dout_(IncomingGradient(op)),
         out_(op.Out(op.is_gradient() ? "X@GRAD" : "Out")),
         activation_(RowOf(kActivations, op).activation) {}
 
