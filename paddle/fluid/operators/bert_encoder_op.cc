@@ -1,9 +1,10 @@
-// skip_layernorm is in layer_norm_op.cc.
+// The operators that Paddle fuses an encoder into, but for skip_layernorm in layer_norm_op.cc.
 #include <optional>
 
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/math/bert_encoder_functor.h"
 #include "paddle/fluid/operators/math/fc.h"
+#include "paddle/fluid/operators/normalized_embedding.h"
 #include "paddle/fluid/operators/quantized_slots.h"
 #include "paddle/fluid/operators/tensor_lists.h"
 
@@ -14,27 +15,16 @@ template <typename Context>
 class EmbeddingLayerNormOp {
  public:
   EmbeddingLayerNormOp(const Context& context, OpBuilder& op)
-      : embed_(op.attributes().Get("epsilon", 1e-5)),
-        ids_(op.Ins("Ids")),
-        tables_(op.Ins("Embs")),
-        table_scales_(AllTableScalesOf(context, op, "Embs")),
-        scale_(op.In("Scale")),
-        bias_(op.In("Bias")),
-        out_(op.Out("Out")) {}
+      : ids_(op.Ins("Ids")), embedding_(context, op, "Embs"), out_(op.Out("Out")) {}
 
   void Run(const Context& context, const Frame& frame) const {
     Scratch scratch(context);
-    embed_(context, TensorList(frame, ids_, scratch), TensorList(frame, tables_, scratch),
-           frame[scale_], frame[bias_], frame[out_], table_scales_);
+    embedding_.Run(context, frame, TensorList(frame, ids_, scratch), frame[out_], scratch);
   }
 
  private:
-  math::EmbEltwiseLayerNormFunctor<Context> embed_;
   std::vector<Input> ids_;
-  std::vector<Input> tables_;
-  std::vector<Tensor> table_scales_;
-  Input scale_;
-  Input bias_;
+  NormalizedEmbedding<Context> embedding_;
   Output out_;
 };
 

@@ -11,8 +11,7 @@ namespace scull::operators {
 template <typename Context>
 Tensor Fitted(const Context& context, const Tensor& x, const Shape& shape, Scratch& scratch) {
   if (x.shape() == shape) return x;
-  Shape aligned = x.shape();
-  while (aligned.rank() < shape.rank()) aligned = WithUnitAxis(aligned, 0);
+  const Shape aligned = WithRank(x.shape(), shape.rank());
   math::StridedView view = math::StridedView::Of(aligned);
   view.shape = shape;
   for (int axis = 0; axis < shape.rank(); ++axis) {

@@ -7,6 +7,7 @@
 // These are the fields of ImageTerm and ChainLayer, and Factor scales each output's weights.
 #include "paddle/fluid/framework/argument_check.h"
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/conv_chain_parts.h"
 #include "paddle/fluid/operators/math/conv_chain.h"
 
 namespace scull::operators {
@@ -20,7 +21,7 @@ class Part {
  public:
   Part(OpBuilder& op, int index) : op_(op), index_(index) {}
 
-  std::string Key(std::string_view name) const { return fmt::format("{}.{}", name, index_); }
+  std::string Key(std::string_view name) const { return PartKey(name, index_); }
 
   template <typename T>
   T Get(std::string_view name, const T& fallback) const {

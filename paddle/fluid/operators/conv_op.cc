@@ -1,14 +1,15 @@
 // conv2d, conv3d, depthwise_conv2d and their transposes. A transposed convolution is the input
 // gradient of a plain one, so both are made of the same three steps.
-#include "paddle/fluid/framework/argument_check.h"
+#include <optional>
+
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/conv_attributes.h"
+#include "paddle/fluid/operators/image_attributes.h"
 #include "paddle/fluid/operators/math/depthwise_conv.h"
+#include "paddle/fluid/operators/shape_input.h"
 
 namespace scull::operators {
 namespace {
-
-using Integers = std::vector<int64_t>;
 
 // The steps of one convolution, by the depthwise functors wherever a group is a single channel.
 template <typename Context>
@@ -78,15 +79,14 @@ class Convolution {
                     op.attributes().Get("fuse_relu_before_depthwise_conv", false)),
         attributes_(op.attributes(), op.type().starts_with("conv3d") ? 3 : 2) {
     if (!transposed) return;
-    size_tensors_ = op.Ins("OutputSize");
-    output_size_ = Shape(op.attributes().Get<Integers>("output_size", {}));
-    output_padding_ = Shape(op.attributes().Get<Integers>("output_padding", {}));
+    output_size_.emplace(op, "", "OutputSize", "output_size");
+    output_padding_ = ReadSizes(op, "output_padding");
   }
 
   math::ConvolutionOptions Options(const DeviceContext& context, const Frame& frame) const {
     const Shape& x = frame[input].shape();
     math::ConvolutionOptions options = attributes_.For(x, frame[filter].shape());
-    const Shape size = OutputSize(context, frame);
+    const Shape size = output_size_ ? output_size_->Get(context, frame) : Shape();
     const bool sized = size.rank() > 0;
     const Shape& extra = sized ? size : output_padding_;
     if (extra.rank() == 0) return options;
@@ -113,26 +113,8 @@ class Convolution {
   const bool relu_before;
 
  private:
-  // One tensor may hold all the sides, or each its own.
-  Shape OutputSize(const DeviceContext& context, const Frame& frame) const {
-    if (size_tensors_.empty()) return output_size_;
-    Shape size;
-    Scratch scratch(context);
-    for (const Input slot : size_tensors_) {
-      const Tensor& sides = frame[slot];
-      ArgumentCheck(context, "output_size")
-          .Input("OutputSize", sides, {.host = true})
-          .Types({DataType::kInt32, DataType::kInt64});
-      VisitType<int32_t, int64_t>(sides.dtype(), [&]<typename T>() {
-        for (const T side : HostValues<T>(context, sides, scratch)) size = size.Append({side});
-      });
-    }
-    return size;
-  }
-
   ConvAttributes attributes_;
-  std::vector<Input> size_tensors_;
-  Shape output_size_;
+  std::optional<ShapeInput> output_size_;  // if it is transposed
   Shape output_padding_;
 };
 

@@ -93,8 +93,7 @@ class FillBatchOp {
     const Lod& lod = x.lod();
     const int axis = AxisAmong(input_axis_, x.rank());
     Shape shape = shape_;
-    shape[output_axis_] =
-        axis == 0 && !lod.empty() ? std::ssize(lod[lod.levels() - 1]) - 1 : x.dim(axis);
+    shape[output_axis_] = axis == 0 && !lod.empty() ? std::ssize(lod.back()) - 1 : x.dim(axis);
     filling_.Run(context, frame, shape);
   }
 

@@ -5,11 +5,10 @@
 
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/broadcast_input.h"
-#include "paddle/fluid/operators/math/bert_encoder_functor.h"
+#include "paddle/fluid/operators/ids_input.h"
 #include "paddle/fluid/operators/math/cast.h"
 #include "paddle/fluid/operators/math/detail/broadcast.h"
-#include "paddle/fluid/operators/quantized_slots.h"
-#include "paddle/fluid/operators/tensor_lists.h"
+#include "paddle/fluid/operators/normalized_embedding.h"
 
 namespace scull::operators {
 namespace {
@@ -20,12 +19,8 @@ template <typename Context>
 class LookupLayerNormOp {
  public:
   LookupLayerNormOp(const Context& context, OpBuilder& op)
-      : embed_(op.attributes().Get("epsilon", 1e-5)),
-        ids_(op.Ins("Ids")),
-        tables_(op.Ins("W")),
-        table_scales_(AllTableScalesOf(context, op, "W")),
-        scale_(op.In("Scale")),
-        bias_(op.In("Bias")),
+      : ids_(op.Ins("Ids")),
+        embedding_(context, op, "W"),
         y_(op.Out("Y")),
         ids_end_in_one_(op.attributes().Get("ids_end_in_one", false)),
         norm_axis_(op.attributes().Get("begin_norm_axis", 1)) {
@@ -51,8 +46,7 @@ class LookupLayerNormOp {
       list[k] = &columns[k];
     }
     Tensor* const y = frame[y_];
-    embed_(context, list, TensorList(frame, tables_, scratch), frame[scale_], frame[bias_], y,
-           table_scales_);
+    embedding_.Run(context, frame, list, y, scratch);
     *y = y->Reshape(tokens.Append({y->columns()})).WithLod(lod);
   }
 
@@ -61,8 +55,7 @@ class LookupLayerNormOp {
     Shape common;
     for (const Input input : ids_) {
       const Tensor& ids = frame[input];
-      SCULL_ENFORCE(!ids_end_in_one_ || (ids.rank() > 0 && ids.columns() == 1),
-                    "the last dimension of Ids must be 1, got {}", ids);
+      if (ids_end_in_one_) CheckIdsEndInOne(ids);
       common = math::detail::BroadcastShape("Ids", common, ids.shape());
     }
     return common;
@@ -75,12 +68,8 @@ class LookupLayerNormOp {
     return wide;
   }
 
-  math::EmbEltwiseLayerNormFunctor<Context> embed_;
   std::vector<Input> ids_;
-  std::vector<Input> tables_;
-  std::vector<Tensor> table_scales_;
-  Input scale_;
-  Input bias_;
+  NormalizedEmbedding<Context> embedding_;
   Output y_;
   bool ids_end_in_one_;
   int norm_axis_;

@@ -1,4 +1,5 @@
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/ids_input.h"
 #include "paddle/fluid/operators/math/embedding.h"
 #include "paddle/fluid/operators/math/selected_rows_functor.h"
 #include "paddle/fluid/operators/quantized_slots.h"
@@ -18,13 +19,7 @@ class LookUp {
 
   const math::EmbeddingOptions& options() const { return options_; }
   const Tensor& table(const Frame& frame) const { return frame[table_]; }
-  Tensor ids(const Frame& frame) const {
-    const Tensor& ids = frame[ids_];
-    if (!ids_end_in_one_) return ids;
-    SCULL_ENFORCE(ids.rank() > 0 && ids.columns() == 1,
-                  "the last dimension of Ids must be 1, got {}", ids);
-    return ids.Reshape(ids.shape().Slice(0, ids.rank() - 1));
-  }
+  Tensor ids(const Frame& frame) const { return PlainIds(frame[ids_], ids_end_in_one_); }
 
  private:
   Input table_;

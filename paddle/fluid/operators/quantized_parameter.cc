@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/quantize.h"
+#include "paddle/fluid/operators/shape_rules.h"
 
 namespace scull::operators {
 namespace {
@@ -36,9 +37,7 @@ const Tensor& ParameterOf(const Value* value, const char* slot, DataType dtype) 
 
 // One of the matrices that a parameter's elements make up.
 struct Part {
-  Tensor ElementsOf(const Tensor& all) const {
-    return all.Reshape({all.numel()}).Slice(first_element, shape.numel()).Reshape(shape);
-  }
+  Tensor ElementsOf(const Tensor& all) const { return RunOf(all, first_element, shape); }
   Tensor ScalesOf(const Tensor& all) const {
     return all.Slice(first_scale, shape[per == math::ScalePer::kRow ? 0 : 1]);
   }

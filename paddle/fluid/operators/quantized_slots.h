@@ -19,14 +19,4 @@ inline Tensor TableScalesOf(const DeviceContext& context, const OpBuilder& op,
                                                       : scales;
 }
 
-// Those of each table in a slot.
-inline std::vector<Tensor> AllTableScalesOf(const DeviceContext& context, const OpBuilder& op,
-                                            std::string_view slot) {
-  std::vector<Tensor> all;
-  while (op.Declared(slot, all.size()) != nullptr) {
-    all.push_back(TableScalesOf(context, op, slot, all.size()));
-  }
-  return all;
-}
-
 }  // namespace scull::operators

@@ -5,6 +5,7 @@
 #include "paddle/fluid/operators/math/reduce.h"
 #include "paddle/fluid/operators/operator_table.h"
 #include "paddle/fluid/operators/shape_input.h"
+#include "paddle/fluid/operators/shape_rules.h"
 
 namespace scull::operators {
 namespace {
@@ -13,8 +14,6 @@ using math::ReduceKind;
 
 // From this release on, int32 is summed as int64.
 constexpr int64_t kFirstWithWideSums = 2'004'000;
-// Before this release, a reduction to one number had the shape [1].
-constexpr int64_t kFirstWithScalars = 2'005'000;
 
 struct Row {
   const char* type;
@@ -54,18 +53,18 @@ class ReduceOp {
         out_(op.Out("Out")),
         options_(op),
         out_dtype_(DtypeAttribute(op.attributes(), "out_dtype")),
-        version_(op.version()) {}
+        widens_int32_(op.version() >= kFirstWithWideSums),
+        scalar_(ScalarShape(op)) {}
 
   void Run(const Context& context, const Frame& frame) const {
     const math::ReduceOptions options = options_.Get(context, frame);
     const DataType given = frame[x_].dtype();
-    const bool widens =
-        options.kind == ReduceKind::kSum &&
-        (given == DataType::kBool || (given == DataType::kInt32 && version_ >= kFirstWithWideSums));
+    const bool widens = options.kind == ReduceKind::kSum &&
+                        (given == DataType::kBool || (given == DataType::kInt32 && widens_int32_));
     const CastInput x(context, frame[x_], out_dtype_.value_or(widens ? DataType::kInt64 : given));
     Tensor* const out = frame[out_];
     math::ReduceFunctor<Context>{options}(context, x.get(), out);
-    if (out->rank() == 0 && version_ < kFirstWithScalars) *out = out->Reshape({1});
+    if (out->rank() == 0) *out = out->Reshape(scalar_);
   }
 
  private:
@@ -73,7 +72,8 @@ class ReduceOp {
   Output out_;
   OptionsInput options_;
   std::optional<DataType> out_dtype_;
-  int64_t version_;
+  bool widens_int32_;
+  Shape scalar_;
 };
 
 template <typename Context>
@@ -107,7 +107,7 @@ class ArgExtremeOp {
         out_(op.Out("Out")),
         axis_(op, op.Ins("axis").empty() ? "AxisTensor" : "axis"),
         flatten_(op.attributes().Get("flatten", false)),
-        has_scalars_(op.version() >= kFirstWithScalars),
+        scalar_(ScalarShape(op)),
         dtype_(DtypeAttribute(op.attributes()).value_or(DataType::kInt64)),
         options_{.keep_dims = op.attributes().Get("keepdims", false),
                  .smallest = op.type() == "arg_min"} {
@@ -131,7 +131,7 @@ class ArgExtremeOp {
                     "int32 cannot hold the positions in {}", x);
       math::CastFunctor<Context>{dtype_}(context, wide, out);
     }
-    if (out->rank() == 0 && !has_scalars_) *out = out->Reshape({1});
+    if (out->rank() == 0) *out = out->Reshape(scalar_);
   }
 
  private:
@@ -139,7 +139,7 @@ class ArgExtremeOp {
   Output out_;
   AxisInput axis_;
   bool flatten_;
-  bool has_scalars_;
+  Shape scalar_;
   DataType dtype_;
   math::ArgExtremeOptions options_;
 };

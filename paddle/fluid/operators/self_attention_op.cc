@@ -23,8 +23,7 @@ constexpr int kScoresRank = 4;
 // is made NaN, by adding to each row its maximum less its maximum.
 template <typename Context>
 Tensor BiasOf(const Context& context, const Tensor& mask, int64_t keys, Scratch& scratch) {
-  Shape shape = mask.shape();
-  while (shape.rank() < kScoresRank) shape = WithUnitAxis(shape, 0);
+  Shape shape = WithRank(mask.shape(), kScoresRank);
   const Tensor aligned = mask.Reshape(shape);
   if (shape.back() == 1) shape[shape.rank() - 1] = keys;
   Tensor rows = Fitted(context, aligned, shape, scratch);

@@ -1,4 +1,5 @@
 #include "paddle/fluid/framework/registry.h"
+#include "paddle/fluid/operators/ids_input.h"
 #include "paddle/fluid/operators/math/sequence_pooling.h"
 #include "paddle/fluid/operators/quantized_slots.h"
 
@@ -98,12 +99,7 @@ class LookupPoolOp {
                .padding_idx = op.attributes().Get<int64_t>("padding_idx", -1)}) {}
 
   void Run(const Context& context, const Frame& frame) const {
-    Tensor ids = frame[ids_];
-    if (ids_end_in_one_) {
-      SCULL_ENFORCE(ids.rank() > 0 && ids.columns() == 1,
-                    "the last dimension of Ids must be 1, got {}", ids);
-      ids = ids.Reshape(ids.shape().Slice(0, ids.rank() - 1));
-    }
+    const Tensor ids = PlainIds(frame[ids_], ids_end_in_one_);
     Tensor* const index = index_.Prepare(context, frame);
     if (scales_.defined()) return pool_(context, frame[table_], scales_, ids, frame[out_], index);
     pool_(context, frame[table_], ids, frame[out_], index);

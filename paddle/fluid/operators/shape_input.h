@@ -14,7 +14,8 @@ namespace scull::operators {
 class ShapeInput {
  public:
   // `list` is a slot of one-element tensors, and `tensor` that of one with all the numbers. An
-  // attribute that names variables has become a slot too. The first that is given counts.
+  // attribute that names variables has become a slot too. The first that is given counts; a slot
+  // that the operator lacks is "".
   ShapeInput(OpBuilder& op, const char* list, const char* tensor, const char* attribute = "shape",
              const std::vector<int64_t>& fallback = {})
       : attribute_(op.attributes().Get(attribute, fallback)) {

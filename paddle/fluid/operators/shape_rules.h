@@ -20,6 +20,12 @@ inline Shape WithUnitAxis(const Shape& shape, int axis) {
   return shape.Slice(0, axis).Append({1}).Append(shape.Slice(axis, shape.rank()));
 }
 
+// With leading axes of size 1, until it has at least that rank.
+inline Shape WithRank(Shape shape, int rank) {
+  while (shape.rank() < rank) shape = WithUnitAxis(shape, 0);
+  return shape;
+}
+
 inline Shape WithoutAxes(const Shape& shape, AxisSet dropped) {
   Shape rest;
   for (int axis = 0; axis < shape.rank(); ++axis) {

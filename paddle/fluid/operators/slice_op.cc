@@ -117,9 +117,7 @@ class SliceGradOp {
 // x's shape, with leading 1s up to the rank of what it expands to.
 Shape AlignedWith(const Shape& expanded, const Tensor& x) {
   SCULL_ENFORCE(expanded.rank() >= x.rank(), "cannot expand {} to {}", x, expanded);
-  Shape shape = x.shape();
-  while (shape.rank() < expanded.rank()) shape = WithUnitAxis(shape, 0);
-  return shape;
+  return WithRank(x.shape(), expanded.rank());
 }
 
 // Repeats along the axes of size 1. A size of -1 keeps one of x's own axes as it is.

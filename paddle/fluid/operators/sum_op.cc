@@ -95,7 +95,7 @@ template <typename Context>
 class FillZerosLikeOp {
  public:
   FillZerosLikeOp(const Context& /*context*/, OpBuilder& op)
-      : x_(op.In("X")), out_(op.Out(op.type().ends_with("_grad") ? "X@GRAD" : "Out")) {}
+      : x_(op.In("X")), out_(op.Out(op.is_gradient() ? "X@GRAD" : "Out")) {}
 
   void Run(const Context& context, const Frame& frame) const {
     const Tensor& x = frame[x_];

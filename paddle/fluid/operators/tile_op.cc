@@ -11,11 +11,6 @@
 namespace scull::operators {
 namespace {
 
-Shape WithRank(Shape shape, int rank) {
-  while (shape.rank() < rank) shape = WithUnitAxis(shape, 0);
-  return shape;
-}
-
 // The result as a view of X, in which the copies have axes of their own.
 struct Tiling {
   Tiling(const Shape& tile, const Shape& counts) {

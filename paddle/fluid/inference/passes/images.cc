@@ -84,10 +84,6 @@ bool IsGlobalPool(const Node& node) {
           (attributes.Get("adaptive", false) && attributes.Get<Ints>("ksize", {}) == Ints{1, 1}));
 }
 
-std::string PartKey(std::string_view name, int64_t index) {
-  return fmt::format("{}.{}", name, index);
-}
-
 Node ChainOf(ValueId input) {
   Node chain = {.type = "conv_chain", .inputs = {{"Input.0", {input}}}};
   chain.attributes.Set("terms", int64_t{1});

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "paddle/fluid/inference/passes/rewriter.h"
+#include "paddle/fluid/operators/conv_chain_parts.h"
 #include "paddle/fluid/operators/math/conv_chain.h"
 
 namespace scull::passes {
@@ -34,8 +35,7 @@ std::optional<Ints> RepeatsOf(const Node& node);
 // Whether pool2d gives one pixel for each image.
 bool IsGlobalPool(const Node& node);
 
-// "Filter.2".
-std::string PartKey(std::string_view name, int64_t index);
+using operators::PartKey;
 // A conv_chain that only reads `input`.
 Node ChainOf(ValueId input);
 enum class ChainPart { kTerms, kLayers };
