@@ -1,24 +1,13 @@
 #include "paddle/fluid/platform/allocator.h"
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <new>
 
 #include "paddle/fluid/platform/allocation_limit.h"
+#include "paddle/fluid/platform/huge_pages.h"
 
 namespace scull {
 namespace {
-
-// Large tensors are read at random or once through, so each small page would cost a TLB miss.
-void AdviseHugePages([[maybe_unused]] std::byte* data, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kHugePage = size_t{2} << 20;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePage;
-  if (bytes < skipped + kHugePage) return;
-  madvise(data + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-}
 
 // Keeps a block's record in front of its data, so that both take one allocation. It aligns the data
 // itself, because glibc is slow to reuse a block that it was asked to align.
@@ -36,6 +25,7 @@ class HeapAllocator final : public Allocator {
     }
     std::byte* data = static_cast<std::byte*>(memory) + sizeof(MemoryBlock);
     data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
+    // Large tensors are read at random or once through, so each small page would cost a TLB miss.
     AdviseHugePages(data, bytes);
     return Allocation(new (memory) MemoryBlock{data, bytes, this});
   }

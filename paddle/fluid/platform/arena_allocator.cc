@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "paddle/fluid/platform/allocation_limit.h"
 #include "paddle/fluid/platform/thread_tally.h"
@@ -83,25 +84,26 @@ bool ArenaAllocator::GrowInPlace(size_t bytes) noexcept {
 }
 
 void ArenaAllocator::Grow() noexcept {
-  if (live_ == 0 && extent_ > capacity_) {
-    SetAddressable(data_, capacity_, true);
-    if (place().is_gpu()) ++thread_tally.arena_moves;
-    buffer_ = {};  // first, so that the two are never held at once
-    capacity_ = 0;
-    if (pages_.data() != nullptr) pages_.Reserve(2 * extent_);
-    data_ = pages_.data();
-    try {
-      if (data_ == nullptr) {
-        buffer_ = upstream_.Allocate(extent_);
-        data_ = buffer_.data();
-        capacity_ = extent_;
-        SetAddressable(data_, capacity_, false);
-      }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): all will overflow
-    }
-    extent_ = 0;
-  }
+  if (live_ == 0 && extent_ > capacity_) ReplaceBuffer(std::exchange(extent_, 0));
   settled_ = capacity_;
+}
+
+void ArenaAllocator::ReplaceBuffer(size_t bytes) noexcept {
+  SetAddressable(data_, capacity_, true);
+  if (place().is_gpu()) ++thread_tally.arena_moves;
+  buffer_ = {};  // first, so that the two are never held at once
+  capacity_ = 0;
+  if (pages_.data() != nullptr) pages_.Reserve(2 * bytes);
+  data_ = pages_.data();
+  if (data_ != nullptr) return;  // the next run grows into the new reservation
+  try {
+    buffer_ = upstream_.Allocate(bytes);
+  } catch (const std::exception&) {
+    return;  // all will overflow
+  }
+  data_ = buffer_.data();
+  capacity_ = bytes;
+  SetAddressable(data_, capacity_, false);
 }
 
 void ArenaAllocator::ForgetOverflow() noexcept {

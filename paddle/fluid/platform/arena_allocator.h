@@ -37,6 +37,7 @@ class ArenaAllocator final : public Allocator {
 
   void Release(MemoryBlock* block) noexcept override;
   bool GrowInPlace(size_t bytes) noexcept;
+  void ReplaceBuffer(size_t bytes) noexcept;
   void SetAddressable(const std::byte* data, size_t bytes, bool addressable) const;
 
   Allocator& upstream_;
@@ -45,7 +46,7 @@ class ArenaAllocator final : public Allocator {
   std::byte* data_ = nullptr;
   size_t capacity_ = 0;
   size_t settled_ = 0;  // the capacity after the last Grow
-  size_t extent_ = 0;
+  size_t extent_ = 0;   // of the widest layout that has not fitted
   // The first live_ are in use, in order of offset; the others are spare records.
   std::vector<std::unique_ptr<Block>> blocks_;
   size_t live_ = 0;

@@ -4,10 +4,11 @@
 
 #include <cstdint>
 
+#include "paddle/fluid/platform/huge_pages.h"
+
 namespace scull {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
 // Up to this size, a huge page would be mostly waste.
 constexpr size_t kSmall = size_t{256} << 10;
 
@@ -26,9 +27,7 @@ void ReservedPages::Reserve(size_t bytes) noexcept {
   mapping_ = mapping;
   data_ = static_cast<std::byte*>(mapping) + (ToHugePages(address) - address);
   reserved_ = reserved;
-#ifdef MADV_HUGEPAGE
-  madvise(data_, reserved_, MADV_HUGEPAGE);  // only advice
-#endif
+  AdviseHugePages(data_, reserved_);
 }
 
 bool ReservedPages::Resize(size_t bytes) noexcept {
