@@ -1,7 +1,7 @@
 // rocBLAS, and the part of its interface that we call, as it has been since ROCm 4.
 #include <hip/hip_version.h>
 
-#include "paddle/fluid/platform/dynload/gpu_blas.h"
+#include "paddle/fluid/platform/dynload/vendor_blas_handle.h"
 
 namespace scull::dynload {
 namespace {
@@ -37,20 +37,16 @@ struct Functions {
 };
 
 // Its default math mode already rules out XF32, AMD's counterpart of TF32.
-class Handle final : public GpuBlasHandle {
+class Handle final : public VendorBlasHandle<Functions, RocStatus> {
  public:
-  Handle(const Functions& api, void* stream, void* workspace)
-      : api_(api), handle_(Create(), api.destroy) {
-    Check(api_.set_stream(handle_.get(), stream), "set its stream");
-    Check(api_.set_workspace(handle_.get(), workspace, kWorkspaceBytes), "set its workspace");
-    Check(api_.set_atomics_mode(handle_.get(), kAtomicsNotAllowed), "turn atomics off");
-  }
+  Handle(const Functions& functions, void* stream, void* workspace)
+      : VendorBlasHandle(functions, stream, workspace, kWorkspaceBytes) {}
 
   bool Gemm(const ColumnMajorGemm& g) override {
     constexpr Type kTypes[] = {kFloat16, kBFloat16, kFloat32, kFloat64};
     const Type type = kTypes[static_cast<int>(g.type)];
-    const RocStatus status = api_.gemm(
-        handle_.get(), g.transpose_a ? kTranspose : kNoTranspose,
+    const RocStatus status = api().gemm(
+        handle(), g.transpose_a ? kTranspose : kNoTranspose,
         g.transpose_b ? kTranspose : kNoTranspose, g.m, g.n, g.k, g.alpha, g.a.data, type,
         g.a.leading, g.a.batch_stride, g.b.data, type, g.b.leading, g.b.batch_stride, g.beta,
         g.c.data, type, g.c.leading, g.c.batch_stride, g.c.data, type, g.c.leading,
@@ -63,21 +59,6 @@ class Handle final : public GpuBlasHandle {
     if (status != kPerformanceDegraded) Check(status, "multiply");
     return true;
   }
-
- private:
-  void* Create() const {
-    void* handle = nullptr;
-    Check(api_.create(&handle), "start");
-    return handle;
-  }
-
-  void Check(RocStatus status, const char* action) const {
-    if (status == kSuccess) return;
-    Fail(ErrorCode::kUnavailable, "rocBLAS failed to {}: {}", action, api_.status_string(status));
-  }
-
-  Functions api_;
-  std::unique_ptr<void, RocStatus (*)(void*)> handle_;
 };
 
 // Only the release that goes with our HIP runtime: another brings its own, which would take our
