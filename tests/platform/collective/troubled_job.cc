@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <future>
 #include <string_view>
 
 #include "paddle/fluid/platform/collective/environment.h"
@@ -60,8 +61,18 @@ void Run(std::string_view trouble) {
   const char* rank = Variable("OMPI_COMM_WORLD_RANK");
   if (trouble == "never_joins" && rank != nullptr && *rank == '1') pause();
   const bool hosted = trouble.starts_with("hosted");
-  if (hosted) CallMpi<int*, char***>("MPI_Init", nullptr, nullptr);
-  Work(trouble);
+  if (hosted) {
+    constexpr int kSingle = 0, kSerialized = 2;  // MPI's levels of support for threads
+    const int level = trouble.starts_with("hosted_serialized") ? kSerialized : kSingle;
+    int provided = 0;
+    CallMpi<int*, char***>("MPI_Init_thread", nullptr, nullptr, level, &provided);
+  }
+  if (trouble == "hosted_joins_before_thread") World();
+  if (trouble.ends_with("thread")) {
+    std::async(std::launch::async, Work, trouble).get();
+  } else {
+    Work(trouble);
+  }
   if (hosted) CallMpi("MPI_Finalize");
 }
 

@@ -28,11 +28,14 @@ expect 1 "is 3, but MPI says" "$mpirun" 2 env OMPI_COMM_WORLD_SIZE=3 "$job"
 expect 0 "2 ranks" "$mpirun" 2 env -u OMPI_COMM_WORLD_SIZE "$job" # PMIx names only the rank
 expect 1 "must be a positive number" env SCULL_COLLECTIVE_TIMEOUT=soon PMI_SIZE=2 "$job"
 
-for trouble in forks finishes_late hosted; do
+for trouble in forks finishes_late hosted hosted_serialized_thread; do
   expect 0 "3 ranks" "$mpirun" 3 "$job" $trouble
 done
 for trouble in leaves sender_leaves hosted_leaves; do
   expect 1 "rank 1 has left" "$mpirun" 3 "$job" $trouble
+done
+for trouble in hosted_thread hosted_joins_before_thread; do
+  expect 1 "MPI_THREAD_SERIALIZED" "$mpirun" 2 "$job" $trouble
 done
 expect 137 "" "$mpirun" 3 "$job" killed
 expect 1 "a bad batch" "$mpirun" 3 "$job" throws

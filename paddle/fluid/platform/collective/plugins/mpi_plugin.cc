@@ -25,6 +25,7 @@ struct Job {
   int64_t piece_bytes = 0;
   std::list<Communicator> communicators;
   bool owns_mpi = false;
+  bool main_thread_only = false;
   bool finalized = false;
   std::string failure;  // the first; MPI may hold unfinished requests from then on
 };
@@ -46,6 +47,16 @@ ScullFailure WithMpi(const Body& body) {
     if (!job.failure.empty()) Fail(ErrorCode::kUnavailable, "the job has failed: {}", job.failure);
     body(job);
   });
+}
+
+void CheckThread(const Job& job) {
+  if (!job.main_thread_only) return;
+  int is_main = 0;
+  SCULL_MPI(MPI_Is_thread_main, &is_main);
+  if (is_main != 0) return;
+  Fail(ErrorCode::kUnavailable,
+       "only the thread that started MPI may use it; for others, start it with MPI_Init_thread and "
+       "at least MPI_THREAD_SERIALIZED");
 }
 
 void FreeWhatAllHaveLeft(Job& job) {
@@ -115,6 +126,11 @@ void Start(Job& job) {
     SCULL_MPI(MPI_Init_thread, nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     job.owns_mpi = true;
   }
+  int level = 0;
+  SCULL_MPI(MPI_Query_thread, &level);
+  job.main_thread_only = level < MPI_THREAD_SERIALIZED;
+  CheckThread(job);
+
   int key = 0;
   const auto do_not_copy = [](MPI_Comm, int, void*, void*, void*, int* copied) {
     *copied = 0;
@@ -150,6 +166,7 @@ ScullFailure Join(double timeout, ScullMembership* world, int32_t* local_rank) {
 
 ScullFailure Split(void* communicator, int32_t color, int32_t key, ScullMembership* part) {
   return WithMpi([&](Job& job) {
+    CheckThread(job);
     FreeWhatAllHaveLeft(job);
     MPI_Comm handle = nullptr;
     SCULL_MPI(MPI_Comm_split, static_cast<Communicator*>(communicator)->handle(), color, key,
@@ -159,11 +176,18 @@ ScullFailure Split(void* communicator, int32_t color, int32_t key, ScullMembersh
 }
 
 ScullFailure Run(void* communicator, const ScullCall* call) {
-  return WithMpi([&](Job& /*job*/) { static_cast<Communicator*>(communicator)->Run(*call); });
+  return WithMpi([&](Job& job) {
+    CheckThread(job);
+    static_cast<Communicator*>(communicator)->Run(*call);
+  });
 }
 
+// On a thread that may not use MPI, the farewell waits for MPI_Finalize.
 void Close(void* communicator) {
-  WithMpi([&](Job& /*job*/) { static_cast<Communicator*>(communicator)->Leave(); });
+  WithMpi([&](Job& job) {
+    CheckThread(job);
+    static_cast<Communicator*>(communicator)->Leave();
+  });
 }
 
 void GiveUp(const char* reason) {
