@@ -5,4 +5,5 @@ add_library(test_harness OBJECT device.cc)
 target_link_libraries(test_harness PUBLIC test_arrays GTest::gtest)
 cc_library(cpu_test_harness SRCS cpu_variants.cc $<TARGET_OBJECTS:test_harness>
            DEPS test_harness GTest::gtest_main)
-include(gpu_harness.cmake)
+gpu_library(gpu_test_harness SRCS gpu_main.cc gpu_variants.cc $<TARGET_OBJECTS:test_harness>
+            DEPS test_harness device_context)
