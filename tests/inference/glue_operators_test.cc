@@ -257,6 +257,15 @@ TEST(GlueOperators, TakeShapesFromTensors) {
   ExpectError({"cannot reshape"}, [&] { run({int64_t{1} << 62, 4, -1}); });
 }
 
+TEST(GlueOperators, ReadAConvolutionsLayoutAndOutputSize) {
+  const TensorMap images = {{"Input", Ramp({1, 1, 1, 2})}, {"Filter", Ramp({1, 1, 1, 2})}};
+  ExpectRefused({"conv2d", images, {{"data_format", std::string("CHWN")}}, 1, "Output"},
+                "data_format must be");
+  Call transposed = {"conv2d_transpose", images, {{"strides", Integers{1, 2}}}, 1, "Output"};
+  transposed.inputs["OutputSize"] = List({1, 5});
+  EXPECT_EQ(Apply(transposed), "[1, 1, 1, 5] 0 0 0 1 0");
+}
+
 // Only scull is meant to write these nodes, but nothing stops a file from naming them.
 TEST(InternalOperators, RefuseMissingAndStraySlots) {
   const Tensor x = Ramp({2, 2});

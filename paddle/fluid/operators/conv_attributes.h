@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "paddle/fluid/framework/operator.h"
+#include "paddle/fluid/operators/image_attributes.h"
 #include "paddle/fluid/operators/math/convolution.h"
 #include "paddle/fluid/platform/integer_math.h"
 
@@ -15,7 +16,8 @@ namespace scull::operators {
 class ConvAttributes {
  public:
   // `axes` is 2 or 3.
-  ConvAttributes(const Attributes& attributes, int axes) : axes_(axes) {
+  ConvAttributes(const OpBuilder& op, int axes) : axes_(axes) {
+    const Attributes& attributes = op.attributes();
     SCULL_ENFORCE(!attributes.Get("fuse_relu", false) &&
                       attributes.Get<std::string>("fuse_activation", "").empty(),
                   "an activation that was fused for oneDNN is not supported");
@@ -23,8 +25,7 @@ class ConvAttributes {
     SCULL_ENFORCE(algorithm == "EXPLICIT" || algorithm == "VALID" || algorithm == "SAME",
                   "padding_algorithm must be EXPLICIT, VALID or SAME, got {}", algorithm);
     same_ = algorithm == "SAME";
-    const auto format = attributes.Get<std::string>("data_format", "NCHW");
-    if (format == "NHWC" || format == "NDHWC") options_.layout = math::ImageLayout::kNhwc;
+    options_.layout = ReadImageLayout(op);
     options_.groups = attributes.Get<int64_t>("groups", 1);
 
     const Integers strides = List(attributes, "strides", 1, axes);

@@ -77,7 +77,7 @@ class Convolution {
         transposed(op.type().find("_transpose") != std::string::npos),
         relu_before(!transposed && op.type().starts_with("depthwise") &&
                     op.attributes().Get("fuse_relu_before_depthwise_conv", false)),
-        attributes_(op.attributes(), op.type().starts_with("conv3d") ? 3 : 2) {
+        attributes_(op, op.type().starts_with("conv3d") ? 3 : 2) {
     if (!transposed) return;
     output_size_.emplace(op, "", "OutputSize", "output_size");
     output_padding_ = ReadSizes(op, "output_padding");
