@@ -156,6 +156,20 @@ TEST_F(CommandTest, NamesStayText) {
   ExpectFailure(1, "bench odd", {shown});
 }
 
+TEST_F(CommandTest, NamesOfInputsAndWeightsStayText) {
+  ProgramEncoder writer;
+  writer.Input("x\n", DataType::kFloat32, {1, 8});
+  writer.Parameter("w\n", TensorOf<float>({8, 1}, {1, 2, 3, 4, 5, 6, 7, 8}));
+  writer.Op("mul", {{"X", {"x\n"}}, {"Y", {"w\n"}}}, {{"Out", {"y\n"}}});
+  writer.Output("y\n");
+  writer.Save(folder_ / "odd");
+  ExpectFailure(2, "run odd", {R"(x\x0a)"});
+  EXPECT_THAT(Succeed("bench odd --seconds=0"), HasSubstr(R"(x\x0a)"));
+  WriteInputs({{"arr_0", TensorOf<float>({1, 8}, {1, 2, 3, 4, 5, 6, 7, 8})}});
+  EXPECT_THAT(Succeed("quantize odd --save=int8 --inputs=in.npz"),
+              testing::AllOf(HasSubstr(R"(w\x0a)"), HasSubstr(R"(y\x0a)")));
+}
+
 TEST_F(CommandTest, BenchReportsTimesAndMemory) {
   const json report = json::parse(Succeed("bench model --inputs=in.npz --seconds=0.05 --json"));
   for (const char* key : {"load_ms", "first_ms", "median_ms", "min_ms", "runs", "peak_rss_mb"}) {
@@ -240,7 +254,7 @@ TEST_F(CommandTest, InfoDescribesTheBuild) {
 }
 
 TEST_F(CommandTest, HelpListsOnlyACommandsOwnFlags) {
-  for (const std::string name : {"run", "bench", "inspect", "info"}) {
+  for (const std::string name : {"run", "bench", "inspect", "train", "quantize", "info"}) {
     EXPECT_THAT(Succeed("--help"), HasSubstr("  " + name));
     EXPECT_THAT(Succeed(name + " --help"), testing::StartsWith("Usage: scull " + name));
   }

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "paddle/fluid/platform/device_context_manager.h"
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/inputs.h"
@@ -25,16 +26,6 @@ using Clock = Profiler::Clock;
 
 double MillisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-std::vector<std::string> NpzFilesIn(const std::string& folder) {
-  std::vector<std::string> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() == ".npz") files.push_back(entry.path());
-  }
-  SCULL_ENFORCE(!files.empty(), "{} holds no .npz file", folder);
-  std::ranges::sort(files);
-  return files;
 }
 
 // What one run feeds the model: one set of inputs, or each file of a folder in turn.
@@ -125,7 +116,7 @@ double PeakResidentMebibytes() {
 
 void PrintReport(const Json& report) {
   const auto figure = [&](const char* key) { return report[key].get<double>(); };
-  fmt::print("inputs     {}\n", report["inputs"].get<std::string>());
+  fmt::print("inputs     {}\n", Printable(report["inputs"].get<std::string>()));
   fmt::print("load       {:.3f} ms\n", figure("load_ms"));
   fmt::print("first run  {:.3f} ms\n", figure("first_ms"));
   fmt::print("median     {:.3f} ms over {:.0f} runs\n", figure("median_ms"), figure("runs"));

@@ -8,6 +8,7 @@
 
 #include "paddle/fluid/platform/build_config.h"
 #include "paddle/fluid/platform/enforce.h"
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
 
 namespace scull::cli {
@@ -49,10 +50,10 @@ int RunCommandLine(std::span<const std::string> words) {
     SCULL_ENFORCE(std::fflush(stdout) == 0, "cannot write to the standard output");
     return EXIT_SUCCESS;
   } catch (const UsageError& error) {
-    std::fprintf(stderr, "scull: %s (see --help)\n", error.what());
+    std::fprintf(stderr, "scull: %s (see --help)\n", Printable(error.what()).c_str());
     return kBadCommandLine;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "scull: %s\n", error.what());
+    std::fprintf(stderr, "scull: %s\n", Printable(error.what()).c_str());
     return EXIT_FAILURE;
   }
 }

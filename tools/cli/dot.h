@@ -1,3 +1,4 @@
+// For scull inspect --dot.
 #pragma once
 
 #include <string>

@@ -9,6 +9,8 @@
 
 DEFINE_string(inputs, "",
               "an .npz file of inputs by name, or one .npy; bench and quantize also take a folder");
+DEFINE_string(outputs, "",
+              "the .npz file to write: run's outputs, or train's losses and final parameters");
 DEFINE_string(save, "", "the folder to write the new model into");
 DEFINE_bool(json, false, "whether to print JSON instead of text");
 
@@ -27,9 +29,7 @@ namespace scull::cli {
 namespace {
 
 std::vector<std::string> ParsePasses(const std::string& list) {
-  std::vector<std::string> passes;
-  std::istringstream stream(list);
-  for (std::string pass; std::getline(stream, pass, ',');) passes.push_back(pass);
+  std::vector<std::string> passes = SplitAtCommas(list);
   if (!passes.empty()) {
     Graph empty;  // only to have the names checked
     Optimize(empty, operators::BuiltinOperators(), passes);
@@ -66,6 +66,13 @@ ModelOptions ModelOptionsFromFlags() {
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
+}
+
+std::vector<std::string> SplitAtCommas(const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
+  return items;
 }
 
 }  // namespace scull::cli

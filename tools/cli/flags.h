@@ -9,8 +9,10 @@
 #include "paddle/fluid/inference/model.h"
 
 DECLARE_string(inputs);
-DECLARE_bool(json);
+DECLARE_string(outputs);
 DECLARE_string(save);
+DECLARE_bool(json);
+DECLARE_string(device);
 
 namespace scull::cli {
 
@@ -21,5 +23,7 @@ std::vector<std::string> WithInferenceFlags(std::vector<std::string> flags);
 
 // Throws UsageError if one of them is malformed.
 ModelOptions ModelOptionsFromFlags();
+
+std::vector<std::string> SplitAtCommas(const std::string& list);
 
 }  // namespace scull::cli

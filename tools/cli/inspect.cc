@@ -33,7 +33,7 @@ struct Summary {
   Counts fused_operators;
   Counts half_operators;
   std::set<std::string> unfit_parameters;  // for the halves
-  Counts int8;                             // those of them that read a quantised parameter
+  Counts int8;                             // the operators that read a quantised parameter
   std::set<std::string> unsupported;
   std::set<std::string> on_host;  // in a GPU plan
   std::string scull_ops;  // the value of the CMake option, for a runtime of this model alone
@@ -113,7 +113,7 @@ void Print(const Summary& summary) {
   if (!summary.half_operators.empty())
     PrintCounts("Of those, in half precision", summary.half_operators);
   for (const std::string& name : summary.unfit_parameters)
-    fmt::print("Out of range for half precision, so kept in float32: {}\n", name);
+    fmt::print("Out of range for half precision, so kept in float32: {}\n", Printable(name));
   if (!summary.int8.empty()) PrintCounts("Operators with weights in int8", summary.int8);
   for (const std::string& type : summary.on_host) fmt::print("Runs on the host: {}\n", type);
   fmt::print("Unsupported operators:{}\n", summary.unsupported.empty() ? " none" : "");

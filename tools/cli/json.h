@@ -1,3 +1,4 @@
+// The JSON that the subcommands print.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,4 @@
+// What scull bench feeds a model when it is given no inputs.
 #pragma once
 
 #include <span>

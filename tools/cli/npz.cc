@@ -181,6 +181,16 @@ TensorMap ReadNpz(const std::string& path, bool gradients, const Limits& limits)
   return arrays;
 }
 
+std::vector<std::string> NpzFilesIn(const std::string& folder) {
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".npz") files.push_back(entry.path());
+  }
+  SCULL_ENFORCE(!files.empty(), "{} holds no .npz file", folder);
+  std::ranges::sort(files);
+  return files;
+}
+
 void WriteNpz(const std::string& path, const TensorMap& tensors) {
   io::SaveFile(path, [&](const std::filesystem::path& temporary) {
     std::deque<std::string> headers;

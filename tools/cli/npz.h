@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "paddle/fluid/framework/limits.h"
 #include "paddle/fluid/inference/model.h"
@@ -16,6 +17,9 @@ inline constexpr std::string_view kUnnamedArray = "arr_0";
 // Also reads a lone .npy file, as kUnnamedArray. Skips the keys that end in kGradientSuffix, unless
 // `gradients` are wanted.
 TensorMap ReadNpz(const std::string& path, bool gradients = false, const Limits& limits = {});
+
+// In name order. There must be at least one.
+std::vector<std::string> NpzFilesIn(const std::string& folder);
 
 // The file appears whole or not at all. The tensors are contiguous and on the host.
 void WriteNpz(const std::string& path, const TensorMap& tensors);

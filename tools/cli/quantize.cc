@@ -1,26 +1,19 @@
 // scull quantize: a copy of a model with its weights in int8.
 #include "paddle/fluid/inference/quantize.h"
 
-#include <sstream>
+#include <filesystem>
 
+#include "paddle/fluid/platform/printable.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/json.h"
 #include "tools/cli/npz.h"
-#include "tools/cli/npz_folder.h"
 
 DEFINE_string(exclude, "", "the parameters to keep in float32, separated by commas");
 
 namespace scull::cli {
 namespace {
-
-std::vector<std::string> ExcludedNames() {
-  std::vector<std::string> names;
-  std::istringstream stream(FLAGS_exclude);
-  for (std::string name; std::getline(stream, name, ',');) names.push_back(name);
-  return names;
-}
 
 std::vector<QuantizeSample> ReadSamples(const std::string& source, const std::string& path,
                                         const Limits& limits) {
@@ -68,7 +61,7 @@ Json ToJson(const QuantizeReport& report) {
 void Print(const QuantizeReport& report) {
   fmt::print("Parameters now in int8: {}\n", report.parameters.size());
   for (const QuantizedInfo& parameter : report.parameters) {
-    fmt::print("  {}: {}, {} -> {} bytes\n", parameter.name, parameter.shape,
+    fmt::print("  {}: {}, {} -> {} bytes\n", Printable(parameter.name), parameter.shape,
                parameter.bytes_before, parameter.bytes_after);
   }
   fmt::print("Saved to {}: {} -> {} bytes, {:.2f}x smaller\n", FLAGS_save, report.bytes_before,
@@ -77,10 +70,10 @@ void Print(const QuantizeReport& report) {
   if (!report.outputs.empty()) fmt::print("How far the outputs moved\n");
   for (const OutputChange& output : report.outputs) {
     if (HasErrors(output)) {
-      fmt::print("  {}: max error {:.3g}, relative error {:.3g}, cosine {:.6f}\n", output.name,
-                 output.max_error, output.relative_error, output.cosine);
+      fmt::print("  {}: max error {:.3g}, relative error {:.3g}, cosine {:.6f}\n",
+                 Printable(output.name), output.max_error, output.relative_error, output.cosine);
     } else {
-      fmt::print("  {}: {:.2f}% of the elements are equal\n", output.name,
+      fmt::print("  {}: {:.2f}% of the elements are equal\n", Printable(output.name),
                  100 * output.equal_share);
     }
   }
@@ -88,7 +81,8 @@ void Print(const QuantizeReport& report) {
 
 void QuantizeModel(const std::string& path) {
   if (FLAGS_save.empty()) throw UsageError("quantize needs --save=DIR");
-  QuantizeOptions options = {.exclude = ExcludedNames(), .model = ModelOptionsFromFlags()};
+  QuantizeOptions options = {.exclude = SplitAtCommas(FLAGS_exclude),
+                             .model = ModelOptionsFromFlags()};
   options.samples = ReadSamples(FLAGS_inputs, path, options.model.limits);
   const QuantizeReport report = Quantize(path, FLAGS_save, options);
   if (FLAGS_json) return fmt::print("{}\n", ToText(ToJson(report)));

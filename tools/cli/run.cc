@@ -10,8 +10,6 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/npz.h"
 
-DEFINE_string(outputs, "",
-              "the .npz file to write: run's outputs, or train's losses and final parameters");
 DEFINE_bool(backward, false,
             "whether to give gradients too, from the arrays OUTPUT@GRAD of --inputs");
 

@@ -10,13 +10,10 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/npz.h"
-#include "tools/cli/npz_folder.h"
 #include "tools/cli/train_flags.h"
 #include "tools/cli/train_progress.h"
 #include "tools/cli/writable.h"
 
-DECLARE_string(device);
-DECLARE_string(outputs);
 DEFINE_string(data, "", "a folder of .npz files, one batch each, which are taken in name order");
 DEFINE_int32(epochs, 1, "how often to go through the data, 1 or more");
 DEFINE_validator(epochs, [](const char*, int32_t epochs) { return epochs > 0; });

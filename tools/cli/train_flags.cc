@@ -1,7 +1,6 @@
 #include "tools/cli/train_flags.h"
 
 #include <cmath>
-#include <sstream>
 
 #include "paddle/fluid/platform/contains.h"
 #include "tools/cli/command.h"
@@ -128,13 +127,6 @@ TrainerOptions TrainerOptionsFromFlags() {
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-}
-
-std::vector<std::string> SplitAtCommas(const std::string& list) {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
-  return items;
 }
 
 }  // namespace scull::cli

@@ -14,6 +14,4 @@ std::vector<std::string> WithTrainerFlags(std::vector<std::string> flags);
 // Throws UsageError if one of them is missing, out of range, or another optimiser's.
 TrainerOptions TrainerOptionsFromFlags();
 
-std::vector<std::string> SplitAtCommas(const std::string& list);
-
 }  // namespace scull::cli
