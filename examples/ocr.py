@@ -113,12 +113,14 @@ def recognise(model: scull.Model, characters: list[str], line: Array) -> tuple[s
 
 
 def read_characters(path: Path) -> list[str]:
+    """One on each line. The first line that has only blanks is the space."""
     try:
-        return [line for line in path.read_text("utf-8-sig").split("\n") if line]
+        lines = [line.strip(" \t") for line in path.read_text("utf-8-sig").split("\n") if line]
     except FileNotFoundError:
         raise ValueError(f"no dictionary {path}; name the recogniser's with --dict") from None
     except UnicodeError:
         raise ValueError(f"{path} is in another encoding; save it as UTF-8") from None
+    return [line or " " for index, line in enumerate(lines) if line or index == lines.index("")]
 
 
 def main(options: argparse.Namespace) -> None:

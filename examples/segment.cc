@@ -4,6 +4,7 @@
 //   $ segment seg_model 百度是一家高科技公司
 //   百度/是/一家/高科技/公司
 #include <bit>
+#include <cstdio>
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
@@ -18,13 +19,26 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-// Calls visit(first, second) on each line of two fields with a tab between them.
+// Calls visit(first, second) on each line of two fields with a tab between them. A byte order mark,
+// blank lines and the blanks around a line are passed over, but the second field may be a space.
 template <typename Visitor>
 void ReadTable(const std::string& path, const Visitor& visit) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  constexpr std::string_view kBlanks = " \t\r";
   std::ifstream file(path);
   if (!file) throw std::runtime_error("cannot read " + path);
-  for (std::string first, second; std::getline(file, first, '\t') && std::getline(file, second);) {
-    visit(first, second);
+  if (file.peek() == EOF) throw std::runtime_error(path + " is empty");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    line.erase(0, line.find_first_not_of(kBlanks));
+    if (line.empty()) continue;
+    const size_t tab = line.find('\t');
+    std::string second = line.substr(tab + 1);
+    second.erase(second.find_last_not_of(kBlanks) + 1);
+    if (tab == std::string::npos || second.find('\t') != std::string::npos) {
+      throw std::runtime_error(path + " has a line that is not two fields with a tab between them");
+    }
+    visit(line.substr(0, tab), second.empty() ? " " : second);
   }
 }
 

@@ -18,6 +18,7 @@ pytest.importorskip("tokenizers")
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 sys.path.append(str(EXAMPLES))
 import embed  # noqa: E402
+from sentence_bert.tokenizer import word_pieces  # noqa: E402
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefgh"]
 WIDTH, HEADS, INNER, LAYERS, POSITIONS = 32, 4, 48, 2, 24
@@ -145,10 +146,30 @@ def test_takes_old_names_and_a_tokenizer_that_pads(folder):
     safetensors.save_file(old, folder / "model.safetensors")
     padding = {"strategy": {"Fixed": 20}, "direction": "Right", "pad_to_multiple_of": None}
     padding |= {"pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
-    spec = embed.word_pieces(folder / "vocab.txt", {}) | {"padding": padding}
+    spec = word_pieces(WORDS, {}) | {"padding": padding}
     write(folder, "tokenizer.json", spec)
     (folder / "vocab.txt").unlink()
     np.testing.assert_array_equal(embed.Embedder(folder).embed(TEXTS), want)
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", " \t\n") + "\n\n",
+        lambda text: text.replace("\n", "\n  "),
+    ],
+    ids=["bom", "crlf", "trailing blanks", "indented"],
+)
+def test_files_read_the_same_however_they_were_saved(folder, resave):
+    configure(folder, vocab_size=len(WORDS))
+    texts = [*TEXTS, "[PAD] a"]
+    want = embed.Embedder(folder).embed(texts)
+    config = json.dumps(json.loads((folder / "config.json").read_text()), indent=1)
+    for name, text in [("config.json", config), ("vocab.txt", "\n".join(WORDS))]:
+        (folder / name).write_bytes(resave(text).encode())
+    np.testing.assert_array_equal(embed.Embedder(folder).embed(texts), want)
 
 
 def test_a_vector_does_not_depend_on_its_batch(folder, monkeypatch):
@@ -193,6 +214,10 @@ def test_the_saved_model_runs_in_the_command(folder, flags):
         (lambda folder: add_modules(folder, ["lasttoken"]), "pooling is 'lasttoken'"),
         (lambda folder: add_modules(folder, ["cls_token", "max_tokens"]), "the pooling is"),
         (lambda folder: (folder / "config.json").write_text("{"), "config.json"),
+        (lambda folder: write(folder, "config.json", []), "config.json should hold a dict"),
+        (lambda folder: configure(folder, num_hidden_layers="2"), "layers must be a whole number"),
+        (lambda folder: (folder / "vocab.txt").write_text(""), r"lacks \[CLS\] and"),
+        (lambda folder: configure(folder, vocab_size=12), "vocab.txt has 13 lines"),
         (lambda folder: (folder / "model.safetensors").write_text("?"), "model.safetensors"),
         (lambda folder: (folder / "vocab.txt").unlink(), "vocab.txt"),
     ],

@@ -72,6 +72,14 @@ def test_a_blank_sliver_has_no_text(read):
     assert read(np.full((3, 200), 255, np.uint8)) == {}
 
 
+def test_a_dictionary_reads_the_same_however_it_was_saved(read, tmp_path):
+    lines = (MODELS / "ocr_rec_crnn/dict.txt").read_text("utf-8").splitlines()
+    untidy = "\ufeff" + "".join(f"  {line} \t\r\n" for line in lines) + "\r\n  \r\n"
+    (tmp_path / "dict.txt").write_bytes(untidy.encode())
+    options = ("--dict", tmp_path / "dict.txt")
+    assert list(read(page(), *options, det="ocr_det_v3", rec="ocr_rec_crnn")) == list(TEXTS)
+
+
 def test_wrong_files_get_a_message(tmp_path):
     path = tmp_path / "page.png"
     path.write_text("no image")
