@@ -14,6 +14,7 @@ from comparison.peers import PINS, Cache
 from comparison.rows import Row
 
 ROOT = Path(__file__).resolve().parents[3]
+COMMAND, PACKAGE = "build/cpu/bin/scull", "build/python/python"
 
 
 def positive(text: str) -> int:
@@ -29,13 +30,12 @@ def counts(text: str) -> list[int]:
 def add_shared(
     parser: argparse.ArgumentParser, peers: Sequence[str], seconds: float, command: bool = True
 ) -> None:
+    """scull runs as its `command`, or else as the Python package."""
     add = parser.add_argument
     if command:
-        add(
-            "--scull",
-            default=str(ROOT / "build/cpu/bin/scull"),
-            help="default: build/cpu/bin/scull",
-        )
+        add("--scull", default=str(ROOT / COMMAND), help=f"default: {COMMAND}")
+    else:
+        add("--package", type=Path, default=ROOT / PACKAGE, help="the folder of scull/")
     add("--peers", default=",".join(peers), help="default: %(default)s")
     add("--threads", type=counts, default="1,2", help="default: %(default)s")
     add("--rounds", type=positive, default=3, help="default: %(default)s")
@@ -56,6 +56,8 @@ def resolve_shared(parser: argparse.ArgumentParser, options: argparse.Namespace)
         if not (scull := shutil.which(options.scull)):
             parser.error(f"cannot run {options.scull}: build the cpu preset, or give --scull")
         options.scull = Path(scull).absolute()
+    elif not (options.package / "scull").is_dir():
+        parser.error(f"{options.package} lacks scull: run `tools/test python`, or give --package")
     if options.json and not options.json.parent.is_dir():
         parser.error(f"no such folder: {options.json.parent}")
     options.cache = Cache(options.cache.expanduser().resolve(), given)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from comparison.models.contest import SETTINGS, contest
 from comparison.models.workload import Workload, parse_workloads
-from comparison.options import add_shared, resolve_shared, save
-from comparison.processes import confine
-from comparison.rows import Row, exit_status, start_ms
+from comparison.options import add_shared, resolve_shared
+from comparison.rows import Row, start_ms
+from comparison.table import Table
 
 MODEL_FLAGS = """after each MODEL:
   --inputs=PATH        an .npz file, or a folder of them that run in turn and count as one run
@@ -40,33 +41,21 @@ def parse() -> tuple[argparse.Namespace, list[Workload]]:
         parser.error(str(error))
 
 
-def show(row: Row) -> str:
-    figures, remark = ["-"] * 3, row.get("error", "")
-    if not remark:
-        figures = [f"{row['median_ms']:.3f}", f"{row['peak_rss_mb']:.0f}", f"{start_ms(row):.0f}"]
-    if "speed_ratio" in row:
-        remark = f"{row['speed_ratio']:.2f}x the speed of {row['fastest_peer']}"
-    labels = [row[key] for key in ("workload", "threads", "engine", "setting")]
-    return LINE.format(*labels, *figures, remark).rstrip()
+def figures(row: Row) -> list[str]:
+    if "error" in row:
+        return ["-"] * 3
+    return [f"{row['median_ms']:.3f}", f"{row['peak_rss_mb']:.0f}", f"{start_ms(row):.0f}"]
 
 
 def main() -> int:
     options, workloads = parse()
-    head = ["model", "threads", "engine", "setting", "median ms", "peak MiB", "load+first ms", ""]
-    print(LINE.format(*head).rstrip(), flush=True)
-    rows: list[Row] = []
+    head = ["model", "threads", "engine", "setting", "median ms", "peak MiB", "load+first ms"]
     with tempfile.TemporaryDirectory() as folder:
-        for workload in workloads:
+        for index, workload in enumerate(workloads):
             if workload.shapes:
-                workload.make_inputs(Path(folder))
-            for threads in options.threads:
-                confine(threads)
-                result = contest(workload, threads, options)
-                shown = [row for row in result if options.all or row["best"] or "error" in row]
-                print(*map(show, shown), "", sep="\n", flush=True)
-                rows += result
-                save(options, rows)
-    return exit_status(rows)
+                workload.make_inputs(Path(folder, f"seeded-{index}.npz"))
+        contests = [partial(contest, workload, options=options) for workload in workloads]
+        return Table(LINE, head, figures).fill(contests, options)
 
 
 if __name__ == "__main__":

@@ -22,10 +22,10 @@ class Workload:
         assert self.inputs
         return sorted(self.inputs.glob("*.npz")) if self.inputs.is_dir() else [self.inputs]
 
-    def make_inputs(self, folder: Path) -> None:
+    def make_inputs(self, file: Path) -> None:
         generator = np.random.RandomState(0)
         arrays = {name: generator.uniform(-1, 1, shape) for name, shape in self.shapes.items()}
-        self.inputs = folder / "seeded.npz"
+        self.inputs = file
         np.savez(self.inputs, **{name: array.astype(np.float32) for name, array in arrays.items()})
 
 
