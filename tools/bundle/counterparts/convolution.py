@@ -8,10 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    aten,
-)
+from counterparts.inputs import Table, aten
 from torch_timer import Call
 
 

@@ -8,14 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    aten,
-    backward,
-    binary,
-    image,
-    unary,
-)
+from counterparts.inputs import Table, aten, backward, binary, image, unary
 from torch_timer import Call
 
 

@@ -7,12 +7,7 @@ from functools import partial
 import torch
 from torch import rand
 
-from counterparts.inputs import (
-    Table,
-    aten,
-    binary,
-    unary,
-)
+from counterparts.inputs import Table, aten, binary, unary
 from torch_timer import Call
 
 

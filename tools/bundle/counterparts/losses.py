@@ -8,12 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    backward,
-    binary,
-    skewed_lengths,
-)
+from counterparts.inputs import Table, backward, binary, skewed_lengths
 from torch_timer import Call
 
 

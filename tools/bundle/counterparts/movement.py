@@ -8,12 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    aten,
-    image,
-    offsets_of,
-)
+from counterparts.inputs import Table, aten, image, offsets_of
 from torch_timer import Call
 
 

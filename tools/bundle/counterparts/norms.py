@@ -8,13 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    aten,
-    backward,
-    image,
-    unary,
-)
+from counterparts.inputs import Table, aten, backward, image, unary
 from torch_timer import Call
 
 EPSILON = 1e-5

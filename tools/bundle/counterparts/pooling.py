@@ -8,11 +8,7 @@ import torch
 from torch import rand
 from torch.nn import functional
 
-from counterparts.inputs import (
-    Table,
-    aten,
-    image,
-)
+from counterparts.inputs import Table, aten, image
 from torch_timer import Call
 
 
@@ -40,10 +36,8 @@ def avg_pool(nhwc: bool, *sizes: int) -> Call:
 def avg_pool_grad(n: int, c: int, h: int, w: int, kernel: int) -> Call:
     if kernel == 0:
         return partial(torch.div, rand(n, c, 1, 1).expand(n, c, h, w), h * w)
-    x, window = (
-        rand(n, c, h, w),
-        ([kernel] * 2, [2, 2], [(kernel - 1) // 2] * 2, False, False, None),
-    )
+    x = rand(n, c, h, w)
+    window = ([kernel] * 2, [2, 2], [(kernel - 1) // 2] * 2, False, False, None)
     dy = aten.avg_pool2d.default(x, *window)
     return partial(aten.avg_pool2d_backward.default, dy, x, *window)
 

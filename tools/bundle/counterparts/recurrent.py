@@ -9,11 +9,7 @@ import torch
 from torch import rand
 from torch.nn.utils import rnn
 
-from counterparts.inputs import (
-    Table,
-    backward,
-    skewed_lengths,
-)
+from counterparts.inputs import Table, backward, skewed_lengths
 from torch_timer import Call
 
 # cuDNN always projects its input. Where our benchmark does not, this makes that nearly free.

@@ -7,10 +7,7 @@ from functools import partial
 import torch
 from torch import rand
 
-from counterparts.inputs import (
-    Table,
-    unary,
-)
+from counterparts.inputs import Table, unary
 from torch_timer import Call
 
 

@@ -7,12 +7,7 @@ from functools import partial
 import torch
 from torch import rand
 
-from counterparts.inputs import (
-    Table,
-    offsets_of,
-    owners,
-    skewed_lengths,
-)
+from counterparts.inputs import Table, offsets_of, owners, skewed_lengths
 from torch_timer import Call
 
 
