@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
+from ._arguments import as_path, reading
 from ._convert import convert, to_numpy
 from ._core import Initializer, Recurrence, Var, Weights, Window
-from .errors import FileError, InvalidArgumentError, InvalidTypeError, MissingFileError
+from .errors import InvalidArgumentError, InvalidTypeError
 from .model import Model, TensorInfo
 
 __all__ = ["Graph", "Initializer", "Var"]
@@ -41,12 +42,8 @@ class Graph:
     def load(cls, path: str | os.PathLike[str], seed: int = 0) -> "Graph":
         """A saved model, in any layout that Model reads. `seed` is for the parameters to come."""
         graph = cls()
-        try:
-            graph._builder = _core.GraphBuilder.load(_encode(path), seed)
-        except FileError as error:
-            if os.path.exists(path):
-                raise
-            raise MissingFileError(str(error)) from None
+        with reading(path):
+            graph._builder = _core.GraphBuilder.load(as_path(path), seed)
         return graph
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -54,7 +51,7 @@ class Graph:
 
         A save that fails or is killed leaves the previous one whole. Other files stay.
         """
-        self._builder.save(_encode(path))
+        self._builder.save(as_path(path))
 
     def compile(self, device: str = "cpu", threads: int = 0, **options: Any) -> Model:
         """A Model of the graph as it is now. It takes Model's options."""
@@ -361,13 +358,6 @@ class Graph:
         if isinstance(given, str) or not isinstance(given, Iterable):
             return [self._var(given)]
         return [self._var(var) for var in given]
-
-
-def _encode(path: str | os.PathLike[str]) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise InvalidArgumentError(f"the path {path!r} holds a null character")
-    return encoded
 
 
 def _dtype_name(dtype: DTypeLike) -> str:

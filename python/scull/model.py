@@ -1,14 +1,14 @@
 """Runs a model that PaddlePaddle saved."""
 
-import operator
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
+from ._arguments import as_count, as_limits, as_names, as_path, as_text, reading
 from ._arrays import pack
 from ._inputs import Inputs
-from .errors import FileError, InvalidArgumentError, InvalidTypeError, MissingFileError
+from .errors import InvalidTypeError
 
 
 class TensorInfo(NamedTuple):
@@ -63,37 +63,26 @@ class Model:
         precision: str = "fp32",
         replay: bool = True,
     ) -> None:
-        source = path if isinstance(path, _core.GraphBuilder) else os.fsencode(path)
+        source = path if isinstance(path, _core.GraphBuilder) else as_path(path)
         self._path = os.fsdecode(source) if isinstance(source, bytes) else "graph"
         self._device = device
-        if "\0" in self._path:
-            raise InvalidArgumentError(f"the path {self._path!r} holds a null character")
         if not isinstance(device, str):
             raise InvalidTypeError(f"device must be 'cpu', 'gpu' or 'gpu:N', got {device!r}")
         if not isinstance(precision, str):
             raise InvalidTypeError(f"precision must be 'fp32', 'fp16' or 'bf16', got {precision!r}")
-        threads = operator.index(threads)
-        if not 0 <= threads < 2**31:
-            raise InvalidArgumentError(f"threads must be 0 or a number of threads, got {threads}")
-        changed = ",".join(f"{name}={value}" for name, value in dict(limits or {}).items())
-        seeded = [differentiate] if isinstance(differentiate, str) else list(differentiate)
-        try:
+        with reading(self._path):
             self._model = _core.Model(
                 source,
                 device,
-                threads,
-                isa,
-                optimize,
-                changed,
-                seeded,
-                sparse_gradients,
+                as_count("threads", threads),
+                isa and as_text("isa", isa),
+                bool(optimize),
+                as_limits(limits),
+                as_names("differentiate", differentiate),
+                bool(sparse_gradients),
                 precision,
                 bool(replay),
             )
-        except FileError as error:
-            if os.path.exists(self._path):
-                raise
-            raise MissingFileError(str(error)) from None
         self._inputs = _describe(self._model.inputs())
         self._outputs = _describe(self._model.outputs())
         self._feed = Inputs({info.name: info.dtype for info in self._inputs}, device)

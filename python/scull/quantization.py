@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
-from .errors import InvalidArgumentError, InvalidTypeError
+from ._arguments import as_names, as_path
 from .model import Model
 
 
@@ -67,12 +67,7 @@ def quantize(
         ValueError: The model is quantised already or has nothing to quantise, a weight is not
             finite, or an argument is wrong. Nothing has then been written.
     """
-    folder = os.fsencode(save)
-    if b"\0" in folder:
-        raise InvalidArgumentError(f"the path {os.fsdecode(save)!r} holds a null character")
-    names = [exclude] if isinstance(exclude, str) else list(exclude)
-    if not all(isinstance(name, str) for name in names):
-        raise InvalidTypeError(f"exclude must hold the names of parameters, got {names!r}")
+    folder, names = as_path(save), as_names("exclude", exclude)
     model = Model(path, device, threads, optimize=False)  # only to check and convert the arguments
     given = [] if inputs is None else [inputs] if isinstance(inputs, Mapping) else inputs
     keys = [info.name for info in model.inputs]
@@ -80,7 +75,7 @@ def quantize(
     del model
 
     parameters, before, after, outputs = _core.quantize(
-        os.fsencode(path), folder, names, samples, device, threads
+        as_path(path), folder, names, samples, device, threads
     )
     return QuantizeReport(
         tuple(QuantizedInfo(name, tuple(shape), old, new) for name, shape, old, new in parameters),

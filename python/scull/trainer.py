@@ -1,31 +1,38 @@
 """Trains or fine-tunes a model, in one process or many."""
 
-import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import closing
 from itertools import islice
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._arguments import (
+    Names,
+    Path,
+    as_count,
+    as_limits,
+    as_names,
+    as_number,
+    as_path,
+    as_text,
+    reading,
+)
 from ._inputs import Inputs
 from ._progress import Progress
-from .errors import FileError, InvalidArgumentError, InvalidTypeError, MissingFileError
-from .graph import Graph, _encode
+from .errors import InvalidArgumentError, InvalidTypeError, UnsupportedError
+from .graph import Graph
 from .model import Model, TensorInfo
 
 Batch = Mapping[str, Any]
-Names = str | Iterable[str]
-Path = str | os.PathLike[str]
 
 
 class Trainer:
-    """Minimises the mean of a model's loss. A step that fails changes nothing.
+    """Minimises the mean of a model's loss. A step that fails, or is stopped, changes nothing.
 
     >>> trainer = scull.Trainer(graph, "adam", learning_rate=1e-3, loss="cost")
     >>> trainer.fit(batches, epochs=5, checkpoint="tagger.ckpt", resume=True)
@@ -42,7 +49,7 @@ class Trainer:
         freeze: Parameters to leave alone, beside the graph's. * stands for any characters.
         train_dropout, train_batch_norm: False keeps that operator as at inference.
         seed: Of dropout and the samplers.
-        device, threads, isa, optimize: As for Model. "gpu" gives each rank its own.
+        device, threads, isa, optimize, limits: As for Model. "gpu" gives each rank its own.
         data_parallel: False trains alone, even under mpirun.
         options: The optimiser's, such as `mu=0.9` or `lazy_mode=True`: see docs/training.md.
     """
@@ -63,6 +70,7 @@ class Trainer:
         threads: int = 0,
         isa: str | None = None,
         optimize: bool = True,
+        limits: Mapping[str, int | str] | None = None,
         data_parallel: bool = True,
         **options: float | bool,
     ) -> None:
@@ -70,26 +78,33 @@ class Trainer:
             raise InvalidTypeError(f"model must be a Graph or a path, got {type(model).__name__}")
         graph = model.copy() if isinstance(model, Graph) else Graph.load(model)
         if clip_global_norm is not None:
-            clip_global_norm = _number("clip_global_norm", clip_global_norm)
+            clip_global_norm = as_number("clip_global_norm", clip_global_norm)
         self._group = _core.Group.world() if data_parallel else _core.Group()
         self._trainer = _core.Trainer(
             graph._builder,
             self._group,
-            loss.name if isinstance(loss, _core.Var) else _text("loss", loss),
+            loss.name if isinstance(loss, _core.Var) else as_text("loss", loss),
             _optimizer(optimizer, options),
-            _number("learning_rate", learning_rate),
+            as_number("learning_rate", learning_rate),
             clip_global_norm,
-            _names("freeze", freeze),
+            as_names("freeze", freeze),
             bool(train_dropout),
             bool(train_batch_norm),
-            _count("seed", seed, bits=64),
-            _text("device", device),
-            _count("threads", threads),
-            isa and _text("isa", isa),
+            as_count("seed", seed, bits=64),
+            as_text("device", device),
+            as_count("threads", threads),
+            isa and as_text("isa", isa),
             bool(optimize),
+            as_limits(limits),
         )
         self._lock = threading.RLock()  # a step runs without the GIL
-        self._model_options: dict[str, Any] = {"device": device, "threads": threads, "isa": isa}
+        self._stepping = False
+        self._model_options: dict[str, Any] = {
+            "device": device,
+            "threads": threads,
+            "isa": isa,
+            "limits": limits,
+        }
         self._parameter_names = [var.name for var in graph.parameters]
         declared = {
             v.name: TensorInfo(v.name, v.dtype, v.shape, v.lod_levels) for v in graph.inputs
@@ -124,7 +139,7 @@ class Trainer:
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:
         with self._lock:
-            self._trainer.learning_rate = _number("learning_rate", value)
+            self._trainer.learning_rate = as_number("learning_rate", value)
 
     @property
     def rank(self) -> int:
@@ -177,11 +192,11 @@ class Trainer:
                 learning rate stays this trainer's.
             progress: Shows the step and the loss on the standard error.
         """
-        epochs = _count("epochs", epochs, least=1)
+        epochs = as_count("epochs", epochs, least=1)
         per_step = self.size if batches_per_step is None else batches_per_step
-        per_step = _count("batches_per_step", per_step, least=1)
+        per_step = as_count("batches_per_step", per_step, least=1)
         if checkpoint_every is not None:
-            _count("checkpoint_every", checkpoint_every, least=1)
+            as_count("checkpoint_every", checkpoint_every, least=1)
         if isinstance(batches, Iterator) and epochs > 1:
             raise InvalidTypeError(
                 "an iterator lasts for one epoch: give a list, or a function of the epoch"
@@ -219,7 +234,7 @@ class Trainer:
     def get_parameter(self, name: str) -> NDArray[Any]:
         """A copy of its current value."""
         with self._lock:
-            return self._trainer.get_parameter(_text("name", name))
+            return self._trainer.get_parameter(as_text("name", name))
 
     def parameters(self) -> dict[str, NDArray[Any]]:
         """Copies of all of them, trained or not."""
@@ -244,34 +259,40 @@ class Trainer:
     def save(self, folder: Path, outputs: Names = ()) -> None:
         """Writes the model that `compile` gives, as Graph.save does."""
         with self._lock:
-            self._group.save(self._for_inference(outputs), _encode(folder))
+            self._group.save(self._for_inference(outputs), as_path(folder))
 
     def save_checkpoint(self, path: Path, position: tuple[int, int] = (0, 0)) -> None:
         """Atomically writes all that training changes, with an epoch and the batches done in it."""
-        epoch, done = (_count("position", part, bits=63) for part in position)
+        epoch, done = (as_count("position", part, bits=63) for part in position)
         with self._lock:
-            self._group.save_checkpoint(self._trainer, _encode(path), epoch, done)
+            self._group.save_checkpoint(self._trainer, as_path(path), epoch, done)
 
     def load_checkpoint(self, path: Path) -> tuple[int, int]:
         """Returns its position. Later steps give the same bits as in the trainer that saved it."""
-        try:
-            with self._lock:
-                return self._trainer.load_checkpoint(_encode(path))
-        except FileError as error:
-            if os.path.exists(path):
-                raise
-            raise MissingFileError(str(error)) from None
+        with self._lock, reading(path):
+            self._check_not_stepping()
+            return self._trainer.load_checkpoint(as_path(path))
+
+    def _check_not_stepping(self) -> None:
+        """A signal handler runs within a step, on the thread that holds the lock."""
+        if self._stepping:
+            raise UnsupportedError("the trainer is in the middle of a step")
 
     def _step(self, batch: Batch | Sequence[Batch], profiler: _core.Profiler | None) -> float:
         batches: Sequence[Any] = batch if isinstance(batch, list | tuple) else [batch]
         with self._lock:
-            return self._trainer.step(
-                len(batches), lambda index: self._inputs.operands(batches[index]), profiler
-            )
+            self._check_not_stepping()
+            try:
+                self._stepping = True
+                return self._trainer.step(
+                    len(batches), lambda index: self._inputs.operands(batches[index]), profiler
+                )
+            finally:
+                self._stepping = False
 
     def _open_checkpoint(self, path: Path, resume: bool) -> tuple[int, int]:
         """Finds out now whether it can be written, and returns the position to start from."""
-        self._group.check_can_write_file(_encode(path))
+        self._group.check_can_write_file(as_path(path))
         if not resume or not os.path.exists(path):
             return 0, 0
         learning_rate = self.learning_rate
@@ -281,7 +302,7 @@ class Trainer:
 
     def _for_inference(self, outputs: Names) -> _core.GraphBuilder:
         graph = self.snapshot()
-        if names := _names("outputs", outputs):
+        if names := as_names("outputs", outputs):
             graph.set_outputs({name: name for name in names})
         return _core.for_inference(graph._builder)
 
@@ -301,7 +322,7 @@ def _steps_left(source: Iterable[Batch], done: int, later_epochs: int, per_step:
 
 
 def _optimizer(rule: str, options: Mapping[str, float | bool]) -> _core.OptimizerOptions:
-    optimizer = _core.OptimizerOptions(_text("optimizer", rule))
+    optimizer = _core.OptimizerOptions(as_text("optimizer", rule))
     for name, value in options.items():
         if name not in optimizer.names():
             raise InvalidTypeError(
@@ -311,31 +332,5 @@ def _optimizer(rule: str, options: Mapping[str, float | bool]) -> _core.Optimize
         is_switch = isinstance(getattr(optimizer, name), bool)
         if is_switch and not isinstance(value, bool | np.bool_):
             raise InvalidTypeError(f"{name} must be True or False, got {value!r}")
-        setattr(optimizer, name, bool(value) if is_switch else _number(name, value))
+        setattr(optimizer, name, bool(value) if is_switch else as_number(name, value))
     return optimizer
-
-
-def _text(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise InvalidTypeError(f"{name} must be a str, got {value!r}")
-    return value
-
-
-def _names(name: str, given: Names) -> list[str]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return [_text(name, given)]
-    return [_text(name, each) for each in given]
-
-
-def _number(name: str, value: object) -> float:
-    if not isinstance(value, Real):
-        raise InvalidTypeError(f"{name} must be a number, got {value!r}")
-    return float(value)
-
-
-def _count(name: str, value: Any, least: int = 0, bits: int = 31) -> int:
-    if not hasattr(value, "__index__"):
-        raise InvalidTypeError(f"{name} must be a whole number, got {value!r}")
-    if not least <= (count := operator.index(value)) < 2**bits:
-        raise InvalidArgumentError(f"{name} must be from {least} to 2**{bits} - 1, got {count}")
-    return count

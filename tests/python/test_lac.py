@@ -7,6 +7,7 @@ import numpy as np
 import programs
 import pytest
 
+import scull
 from scull.lac import LAC
 
 # By id, a tag and the tokens that get it.
@@ -134,8 +135,10 @@ def test_a_word_may_hold_slashes_and_spaces(models):
         lambda text: "\n" + text.replace("\n", "\n \t\n\n"),
         lambda text: text.replace("\n", "  \n"),
         lambda text: text.rstrip("\n"),
+        lambda text: "  " + text.replace("\n", "\n  "),
+        lambda text: "\t" + text.replace("\n", "\n\t"),
     ],
-    ids=["bom", "crlf", "blank lines", "trailing spaces", "no last newline"],
+    ids=["bom", "crlf", "blank lines", "trailing spaces", "no last newline", "spaces", "tabs"],
 )
 def test_dictionaries_read_the_same_however_they_were_saved(models, resave):
     write_lines(models / "phrases.dic", ["花/A\t朵/B", "长江大桥/LOC"])
@@ -186,6 +189,8 @@ def test_model_path_may_be_one_models_folder(models, monkeypatch):
 def test_wrong_arguments_are_named(models):
     with pytest.raises(ValueError, match="mode must be .* not 'pos'"):
         LAC(models, "pos")
+    with pytest.raises(scull.MissingFileError, match="absent"):
+        LAC(models).load_customization(models / "absent")
     with pytest.raises(TypeError, match="not bytes"):
         LAC(models).run(b"")
     with pytest.raises(TypeError, match=r"texts\[1\] must be a str, not NoneType"):

@@ -165,6 +165,8 @@ def test_what_cannot_be_loaded(tmp_path):
         ({"device": "gpu:99"}, RuntimeError, "(?i)gpu"),
         ({"device": 0}, TypeError, "device"),
         ({"threads": -1}, ValueError, "threads"),
+        ({"threads": 1.5}, TypeError, "threads must be a whole number"),
+        ({"isa": 2}, TypeError, "isa must be a str"),
         ({"isa": "mmx"}, ValueError, "mmx"),
         ({"differentiate": "loss"}, ValueError, "loss"),
     ],

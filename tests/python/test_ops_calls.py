@@ -87,7 +87,7 @@ X = np.ones((2, 3))
         (lambda: ops.vjp(ops.argmax, X), NotImplementedError, "no gradient"),
         (lambda: ops.vjp(lambda x: ops.exp(ops.exp(x)), X), ValueError, "one call"),
         (lambda: ops.vjp(ops.exp, X)[1](X.T), ValueError, "shape"),
-        (lambda: ops.set_num_threads(-1), ValueError, "negative"),
+        (lambda: ops.set_num_threads(-1), ValueError, "threads must be from 0 .* got -1"),
     ],
 )
 def test_errors(call, kind, words):

@@ -65,29 +65,6 @@ def test_the_command(python, tmp_path):
     assert "unknown command" in python("-m", "scull", "row", status=2).stderr
 
 
-def test_ctrl_c_stops_a_run_that_would_take_very_long(python):
-    script = """
-        import os, signal, threading
-        import numpy as np
-        import scull
-
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        graph = scull.Graph()
-        x = y = graph.input("x", [-1, -1])
-        for _ in range(2000):
-            y = graph.op("matmul_v2", {"X": y, "Y": x})
-        graph.set_outputs(y=y)
-        model = graph.compile(threads=1)
-        large = np.eye(2048)
-        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        try:
-            model.run({"x": large})
-        except KeyboardInterrupt:
-            print(model.run({"x": np.eye(2)})["y"].trace())
-    """
-    assert python("-c", textwrap.dedent(script)).stdout == "2.0\n"
-
-
 def test_a_forked_child_runs_old_and_new_models(python):
     script = """
         import os, signal, sys

@@ -18,6 +18,7 @@ needs_mpi = pytest.mark.skipif(
     reason="needs Open MPI",
 )
 LINE = {"x": [[1.0], [2.0]], "y": [[3.0], [6.0]]}
+LONG_LINE = dict.fromkeys("xy", np.ones((1000, 1)))
 
 
 def line():
@@ -131,6 +132,11 @@ def test_threads_take_turns():
         (lambda t: t.load_checkpoint(__file__), scull.Error, "checkpoint"),
         (lambda t: t.compile("absent"), ValueError, "absent"),
         (lambda t: setattr(t, "learning_rate", -1), ValueError, "learning.rate"),
+        (
+            lambda t: scull.Trainer(line(), limits={"tensor_bytes": 64}).step(LONG_LINE),
+            MemoryError,
+            "tensor_bytes",
+        ),
         (lambda t: scull.Trainer(line(), "adamw"), ValueError, "adamw"),
         (lambda t: scull.Trainer(line(), "adam", mu=0.9), TypeError, "'mu'.*takes beta1"),
         (lambda t: scull.Trainer(line(), lazy_mode="no"), TypeError, "True or False"),

@@ -16,10 +16,9 @@ cc_library(python_kernel
                         vol2col)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN scull
-                    module.cc arrays.cc errors.cc graph.cc lod.cc model.cc ops.cc quantize.cc
-                    trainer.cc)
+                    arrays.cc errors.cc graph.cc lac.cc lac_tokenizer.cc lac_words.cc lod.cc
+                    model.cc module.cc ops.cc quantize.cc trainer.cc)
 target_compile_options(nanobind-static PRIVATE -w)
-target_sources(_core PRIVATE lac.cc lac_tokenizer.cc lac_words.cc)
 target_link_libraries(_core PRIVATE command_line graph_builder inference python_kernel training)
 # Another framework in the process may use the same names, so only the entry point is exported.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

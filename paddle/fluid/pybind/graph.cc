@@ -50,15 +50,15 @@ void SetOutputs(GraphBuilder& graph, const std::vector<std::string>& names,
 }
 
 GraphBuilder Load(const nb::bytes& path, uint64_t seed) {
-  const std::string file(path.c_str(), path.size());
+  const std::string file = StringOf(path);
   const nb::gil_scoped_release unlocked;
   return GraphBuilder::Load(file, seed);
 }
 
 // `graph` is a copy, since other threads may change the original meanwhile.
-void Save(GraphBuilder graph,
-          const nb::bytes& path) {  // NOLINT(performance-unnecessary-value-param)
-  const std::string folder(path.c_str(), path.size());
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+void Save(GraphBuilder graph, const nb::bytes& path) {
+  const std::string folder = StringOf(path);
   const nb::gil_scoped_release unlocked;
   graph.Save(folder);
 }

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: one call of scull.ops, built once and run many times.
 #pragma once
 
 #include <map>

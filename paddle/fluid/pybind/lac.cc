@@ -12,6 +12,7 @@
 #include "paddle/fluid/pybind/bindings.h"
 #include "paddle/fluid/pybind/lac_tokenizer.h"
 #include "paddle/fluid/pybind/lac_words.h"
+#include "paddle/fluid/pybind/long_call.h"
 
 namespace scull::python {
 namespace {
@@ -82,7 +83,7 @@ class Lac {
     std::vector<lac::Mark> marks;
     {
       // This reads nothing that AddPhrase changes.
-      const nb::gil_scoped_release unlocked;
+      const LongCall unlocked;
       marks = MarkCharacters(points);
     }
     nb::list answers;

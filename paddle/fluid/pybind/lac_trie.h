@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the look-up behind LAC's vocabulary, words and phrases.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: what makes Ctrl-C work while the library runs.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -10,7 +10,8 @@
 
 namespace scull::python {
 
-// Releases the GIL while it lives, but lets Python's signal handlers run, so that Ctrl-C works.
+// Releases the GIL while it lives, but lets Python's signal handlers run between two operators.
+// What one of them raises ends the call.
 class LongCall {
  public:
   LongCall() = default;

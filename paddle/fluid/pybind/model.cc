@@ -31,8 +31,7 @@ void Construct(Model* self, nb::handle source, const std::string& device, int th
     new (self) Model(graph.Compile(options));
     return;
   }
-  const auto path = nb::cast<nb::bytes>(source);
-  const std::string file(path.c_str(), path.size());
+  const std::string file = StringOf(nb::cast<nb::bytes>(source));
   const nb::gil_scoped_release unlocked;
   new (self) Model(file, options);
 }

@@ -8,11 +8,10 @@
 namespace scull::python {
 namespace {
 
-// The words are bytes, because a path need not be UTF-8.
 int RunCommandLine(const std::vector<nb::bytes>& arguments) {
   std::vector<std::string> words;
   words.reserve(arguments.size());
-  for (const nb::bytes& argument : arguments) words.emplace_back(argument.c_str(), argument.size());
+  for (const nb::bytes& argument : arguments) words.push_back(StringOf(argument));
   return cli::RunCommandLine(words);
 }
 
@@ -27,8 +26,8 @@ void BindAll(nb::module_& module) {
   BindLod(module);
   BindModel(module);
   BindOps(module);
-  BindTrainer(module);
   BindQuantize(module);
+  BindTrainer(module);
 }
 
 }  // namespace

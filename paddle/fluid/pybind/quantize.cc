@@ -4,7 +4,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "paddle/fluid/platform/printable.h"
 #include "paddle/fluid/pybind/arrays.h"
+#include "paddle/fluid/pybind/long_call.h"
 
 namespace scull::python {
 namespace {
@@ -12,12 +14,13 @@ namespace {
 nb::tuple Describe(const QuantizeReport& report) {
   nb::list parameters;
   for (const auto& [name, shape, bytes_before, bytes_after] : report.parameters) {
-    parameters.append(nb::make_tuple(name, std::vector<int64_t>(shape.begin(), shape.end()),
-                                     bytes_before, bytes_after));
+    parameters.append(nb::make_tuple(Printable(name),
+                                     std::vector<int64_t>(shape.begin(), shape.end()), bytes_before,
+                                     bytes_after));
   }
   nb::list outputs;
   for (const OutputChange& output : report.outputs) {
-    outputs.append(nb::make_tuple(output.name, std::string(ToString(output.dtype)),
+    outputs.append(nb::make_tuple(Printable(output.name), std::string(ToString(output.dtype)),
                                   output.equal_share, output.max_error, output.relative_error,
                                   output.cosine));
   }
@@ -36,11 +39,11 @@ nb::tuple QuantizeModel(const nb::bytes& path, const nb::bytes& folder,
       inputs.emplace(name, Borrow(operand, "the input '" + name + "'"));
     }
   }
-  const std::string source(path.c_str(), path.size());
-  const std::string target(folder.c_str(), folder.size());
+  const std::string source = StringOf(path);
+  const std::string target = StringOf(folder);
   QuantizeReport report;
   {
-    const nb::gil_scoped_release unlocked;
+    const LongCall unlocked;
     report = Quantize(source, target, options);
   }
   return Describe(report);

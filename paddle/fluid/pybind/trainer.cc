@@ -6,6 +6,7 @@
 
 #include "paddle/fluid/platform/profiler.h"
 #include "paddle/fluid/pybind/arrays.h"
+#include "paddle/fluid/pybind/long_call.h"
 #include "paddle/fluid/training/together.h"
 #include "paddle/fluid/training/training_modes.h"
 #include "tools/cli/writable.h"
@@ -17,13 +18,10 @@ using math::OptimizerOptions;
 using Names = std::vector<std::string>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
-// Bytes, because a path need not be UTF-8.
-std::string PathOf(const nb::bytes& path) { return {path.c_str(), path.size()}; }
-
 // Runs `work` on a path without the GIL. All ranks wait for rank 0 to do it, and share its error.
 void OnRankZero(collective::Group& group, const nb::bytes& path,
                 FunctionRef<void(const std::string&)> work) {
-  const std::string file = PathOf(path);
+  const std::string file = StringOf(path);
   const nb::gil_scoped_release unlocked;
   training::Together(group, [&] {
     if (group.rank() == 0) work(file);
@@ -88,7 +86,7 @@ void Construct(Trainer* self, const GraphBuilder& graph, collective::Group& grou
                const std::string& loss, const OptimizerOptions& optimizer, double learning_rate,
                std::optional<double> clip_global_norm, const Names& frozen, bool train_dropout,
                bool train_batch_norm, uint64_t seed, const std::string& device, int threads,
-               const std::optional<std::string>& isa, bool optimize) {
+               const std::optional<std::string>& isa, bool optimize, const std::string& limits) {
   const bool own_gpu = device == "gpu" && group.size() > 1;
   new (self) Trainer(graph, {.loss = loss,
                              .optimizer = optimizer,
@@ -102,6 +100,7 @@ void Construct(Trainer* self, const GraphBuilder& graph, collective::Group& grou
                              .threads = threads,
                              .isa = isa ? std::optional(ParseIsa(*isa)) : std::nullopt,
                              .optimize = optimize,
+                             .limits = ParseLimits(limits),
                              .group = &group});
 }
 
@@ -126,7 +125,7 @@ double Step(Trainer& trainer, int64_t count, const nb::callable& operands_of, Pr
     }
     return tensors;
   };
-  const nb::gil_scoped_release unlocked;
+  const LongCall unlocked;
   return trainer.Step(count, batch, {}, profiler);
 }
 
@@ -137,7 +136,7 @@ std::map<std::string, double> SecondsByEvent(const Profiler& profiler) {
 }
 
 std::pair<int64_t, int64_t> LoadCheckpoint(Trainer& trainer, const nb::bytes& path) {
-  const std::string file = PathOf(path);
+  const std::string file = StringOf(path);
   const nb::gil_scoped_release unlocked;
   const DataPosition position = trainer.LoadCheckpoint(file);
   return {position.epoch, position.batch};
@@ -161,7 +160,8 @@ void BindTrainer(nb::module_& module) {
       .def("__init__", &Construct, arg("graph"), arg("group"), arg("loss"), arg("optimizer"),
            arg("learning_rate"), arg("clip_global_norm").none(), arg("frozen"),
            arg("train_dropout"), arg("train_batch_norm"), arg("seed"), arg("device"),
-           arg("threads"), arg("isa").none(), arg("optimize"), nb::keep_alive<1, 3>(), Unlocked())
+           arg("threads"), arg("isa").none(), arg("optimize"), arg("limits"),
+           nb::keep_alive<1, 3>(), Unlocked())
       .def("inputs", &InputNames)
       .def("trained", &Trainer::trained)
       .def("steps", &Trainer::steps)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .. import _core
+from .._arguments import as_count
 from ..errors import InvalidArgumentError, InvalidTypeError, MissingFileError, UnsupportedError
 from ..model import Model
-from ..trainer import _count
 from .corpus import read_corpus
 from .dictionaries import (
     UNKNOWN,
@@ -139,8 +139,8 @@ class LAC:
         """
         if self.mode == "rank":
             raise UnsupportedError("only the modes 'seg' and 'lac' can be trained")
-        epochs, size = _count("iter_num", iter_num, 1), _count("batch_size", batch_size, 1)
-        fewer_than_all = _count("thread_num", thread_num, 1) < len(os.sched_getaffinity(0))
+        epochs, size = as_count("iter_num", iter_num, 1), as_count("batch_size", batch_size, 1)
+        fewer_than_all = as_count("thread_num", thread_num, 1) < len(os.sched_getaffinity(0))
         target = Path(model_save_dir)
         if (inner := target / f"{self.mode}_model").is_dir():
             raise InvalidArgumentError(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import _core
-from ..errors import InvalidArgumentError, MissingFileError
+from ..errors import InvalidArgumentError
 from .dictionaries import read_lines
 
 _LABELLED = re.compile(r".+/[A-Za-z]+")
@@ -24,8 +24,6 @@ def read_corpus(
     path: Path, labelled: bool, tokenizer: _core.Lac, tag_ids: Mapping[str, int]
 ) -> list[Sentence]:
     """Words are `WORD/LABEL` if `labelled`. A token takes the tag of its first character."""
-    if not path.exists():
-        raise MissingFileError(f"there is no file {path}")
     lines = [(number, words) for number, line in read_lines(path) if (words := line.split())]
     if not lines:
         raise InvalidArgumentError(f"{path} holds no sentence")

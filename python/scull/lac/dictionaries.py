@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import InvalidArgumentError
+from ..errors import FileError, InvalidArgumentError, MissingFileError
 
 UNKNOWN = "OOV"  # the token that stands for any other
 
@@ -26,6 +26,9 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
         raise InvalidArgumentError(
             f"{path} is in another encoding; save it as UTF-8 ({error})"
         ) from None
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(f"cannot read {path}: {error.strerror}") from None
     # Unicode's other spaces and line breaks are characters that a dictionary may list.
     return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t")]
 
@@ -82,7 +85,8 @@ def _read_pairs(
     pairs = []
     for number, line in read_lines(path):
         try:
-            left, right = line.split(separator, 1)
+            unindented = line.lstrip(" \t")  # unless the first field is a space
+            left, right = (unindented if separator in unindented else line).split(separator, 1)
             right = right.rstrip(" \t") or right[:1]  # a token may be a space
             if not left or not right or "\t" in right:
                 raise ValueError("too few or too many")

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import as_path
 from ..errors import InvalidArgumentError
-from ..graph import Graph, _encode
+from ..graph import Graph
 from ..ragged import Ragged
 from ..trainer import Trainer
 from .corpus import Sentence
@@ -33,7 +34,7 @@ class Tuner:
         _add_loss(graph, source)
         self._trainer = Trainer(graph, "adam", loss=_LOSS, clip_global_norm=5.0, **options)
         for part in ("model", "conf"):
-            self._trainer._group.check_can_write_folder(_encode(target / part))
+            self._trainer._group.check_can_write_folder(as_path(target / part))
 
     def fit(self, sentences: Sequence[Sentence], epochs: int, size: int, progress: bool) -> None:
         def shuffled(epoch: int) -> list[dict[str, Ragged]]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from .. import _core
+from .._arguments import as_count
 from .._arrays import pack, unpack
 from .._convert import convert, is_foreign, is_on_gpu, to_numpy
 from ..errors import InvalidArgumentError, InvalidTypeError, UnsupportedError
@@ -47,9 +48,7 @@ _threads = 0
 def set_num_threads(threads: int) -> None:
     """Sets how many CPU threads a call may use. The default, 0, is all that the process may."""
     global _threads
-    if operator.index(threads) < 0:
-        raise InvalidArgumentError(f"threads must not be negative, got {threads}")
-    _threads = operator.index(threads)
+    _threads = as_count("threads", threads)
 
 
 class Many(tuple[Any, ...]):
