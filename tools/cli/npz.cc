@@ -44,7 +44,13 @@ class Member {
   }
 
   void Read(void* destination, uint64_t bytes) {
-    SCULL_ENFORCE(ReadSome(destination, bytes) == bytes, "it is cut short");
+    // libzip, at least from 1.7 to 1.9, misplaces what it unpacks in a read of 4 GiB or more.
+    constexpr uint64_t kPiece = uint64_t{1} << 30;
+    for (uint64_t done = 0; done < bytes; done += kPiece) {
+      const uint64_t piece = std::min(kPiece, bytes - done);
+      SCULL_ENFORCE(ReadSome(static_cast<char*>(destination) + done, piece) == piece,
+                    "it is cut short");
+    }
   }
   void Skip(uint64_t bytes) {
     std::vector<char> buffer(size_t{64} << 10);
