@@ -1,5 +1,6 @@
 #include "paddle/fluid/framework/limits.h"
 
+#include "paddle/fluid/platform/allocation_limit.h"
 #include "tests/framework/io/pir_writer.h"
 #include "tests/harness/device.h"
 #include "tests/inference/tagger.h"
@@ -81,6 +82,13 @@ TEST(Limits, AnAbsurdShapeLeavesTheModelUsable) {
     model.Run({{"size", Integer(100'000'000'000)}});
   });
   EXPECT_EQ(model.Run({{"size", Integer(7)}}).at("sum").values<float>()[0], 7);
+}
+
+TEST(Limits, BoundTheOtherAxesOfAnEmptyTensor) {
+  const AllocationLimit limit(4096);
+  const Tensor empty(DataType::kFloat32, {1024, 0});
+  ExpectError({"[1025, 0]", "tensor_bytes"}, [] { Tensor(DataType::kFloat32, {1025, 0}); });
+  ExpectError({"[0, 64, 64]", "tensor_bytes"}, [&] { (void)empty.Reshape({0, 64, 64}); });
 }
 
 }  // namespace

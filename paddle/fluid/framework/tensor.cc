@@ -2,8 +2,19 @@
 
 #include <algorithm>
 
+#include "paddle/fluid/platform/allocation_limit.h"
+
 namespace scull {
 namespace {
+
+// An empty tensor takes no memory, but a kernel may still walk along its other axes.
+[[gnu::cold]] void CheckEmpty(const Shape& shape, int64_t bytes_if_filled) {
+  try {
+    AllocationLimit::Check(bytes_if_filled);
+  } catch (const Error& error) {
+    Fail(error.code(), "with each 0 in the shape {} counted as 1, {}", shape, error.what());
+  }
+}
 
 // A zero counts as one in the overflow check, so that every product of some dimensions is safe.
 int64_t CheckedBytes(DataType dtype, const Shape& shape) {
@@ -13,7 +24,9 @@ int64_t CheckedBytes(DataType dtype, const Shape& shape) {
     SCULL_ENFORCE(!__builtin_mul_overflow(bound, std::max<int64_t>(dim, 1), &bound),
                   "a tensor of shape {} is too large to address", shape);
   }
-  return shape.numel() * SizeOf(dtype);
+  const int64_t bytes = shape.numel() * SizeOf(dtype);
+  if (bytes == 0) CheckEmpty(shape, bound);
+  return bytes;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// An empty tensor takes no memory, so no limit bounds its other axes. A functor that walked along
+// Outside a model, no limit bounds the other axes of an empty tensor. A functor that walked along
 // one of them would not return from these calls.
 #include "paddle/fluid/operators/math/math_function.h"
 #include "paddle/fluid/operators/math/matrix_bit_code.h"

@@ -93,6 +93,7 @@ void Gemm(const CpuContext& context, const jit::Product<T>& product, bool thread
 template <typename T>
 void Matmul(const CpuContext& context, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
             MatmulOptions options) {
+  if (c.rows == 0 || c.columns == 0) return;
   // A weight's gradient sums over a whole batch. In slices, the copies of a and b stay in cache.
   constexpr int64_t kSliceDepth = 256;
   if (options.transpose_a && !options.transpose_b && a.rows > kSliceDepth) {

@@ -35,6 +35,7 @@ template <typename T>
 void PackRows(const CpuContext& context, Matrix<const T> source, int64_t groups, Matrix<T> panels) {
   const auto& kernels = jit::Get<jit::GemmKernels<T>>(context);
   const int64_t width = source.columns / groups;
+  if (width == 0) return;
   context.ParallelFor(source.rows, 2 * source.columns, [&](int64_t begin, int64_t end) {
     for (int64_t group = 0; group < groups; ++group) {
       kernels.pack(source.Rows(begin, end - begin).Columns(group * width, width),

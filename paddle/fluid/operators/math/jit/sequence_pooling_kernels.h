@@ -1,4 +1,4 @@
-// Internal.
+// Internal: reduces a run of rows to one.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: softmax and its gradient, along rows or down columns.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: sums of rows and of columns, in a fixed order.
 #pragma once
 
 #include <cstdint>
