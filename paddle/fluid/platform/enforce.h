@@ -44,7 +44,10 @@ struct ToStringFormatter {
 
   template <typename T, typename Context>
   auto format(const T& value, Context& context) const {
-    return fmt::format_to(context.out(), "{}", ToString(value));
+    // Not format_to: GCC and Clang give the function behind it different names in libfmt 9.
+    auto out = context.out();
+    for (const char character : ToString(value)) *out++ = character;
+    return out;
   }
 };
 
