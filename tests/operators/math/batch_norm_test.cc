@@ -87,6 +87,18 @@ TEST(BatchNorm, GradientMatchesCentralDifferences) {
   }
 }
 
+TEST(BatchNorm, GradientOfManyEmptyPlanesIsZero) {
+  const Array zeros(DataType::kFloat32, {3});
+  OnEveryDevice([&](Device& device) {
+    const Tensor x(device.context(), zeros.dtype, {int64_t{1} << 50, 3, 0});
+    const Tensor variance = device.Input(zeros);
+    Tensor dscale = device.Output(zeros), dbias = device.Output(zeros);
+    GradFunctor()(device.context(), x, {.variance = &variance}, x, {nullptr, &dscale, &dbias});
+    device.Expect(dscale, zeros);
+    device.Expect(dbias, zeros);
+  });
+}
+
 TEST(BatchNorm, RejectsBadArguments) {
   OnEveryDevice([&](Device& device) {
     const Context& context = device.context();

@@ -165,6 +165,22 @@ TEST(BlasMatMul, KeepsTheLodOfRowsAndPropagatesNan) {
   });
 }
 
+TEST(BlasMatMul, DoesNotWalkALongBatchOfEmptySums) {
+  constexpr int64_t kLong = int64_t{1} << 50;
+  const Array y(kF32, {3, 2});
+  // The shapes of x, which is transposed, and of dout.
+  const Shape cases[][2] = {{{kLong, 3, 0}, {kLong, 0, 2}}, {{0, kLong, 3, 1}, {0, kLong, 1, 2}}};
+  OnEveryDevice([&](Device& device) {
+    for (const auto& [x, dout] : cases) {
+      Tensor dy = device.Output(y);
+      MatMulGrad({.transpose_x = true})(device.context(), Tensor(device.context(), kF32, x),
+                                        device.Input(y), Tensor(device.context(), kF32, dout),
+                                        nullptr, &dy);
+      device.Expect(dy, y);
+    }
+  });
+}
+
 // Multiplies a known x by a well-conditioned triangle, and solves for it again.
 void ExpectTrsm(DataType dtype, int64_t batch, int64_t n, int64_t systems,
                 const math::TrsmOptions& options, bool in_place) {

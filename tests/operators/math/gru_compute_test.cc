@@ -201,6 +201,9 @@ TEST(Gru, RejectsBadArguments) {
     device.ExpectError({"gru: weight must have shape [-1, 6]"}, [&] {
       run(input, {zeros({2, 5})}, nullptr);
     });
+    device.ExpectError({"weight must have at least one unit"}, [&] {
+      run(input, {zeros({0, 0})}, nullptr);
+    });
     device.ExpectError({"bias must have 6 elements"}, [&] {
       run(input, {weight, zeros({5})}, nullptr);
     });

@@ -118,6 +118,19 @@ TEST(Interpolation, GradientMatchesDifferences) {
   }
 }
 
+TEST(Interpolation, GradientOfAnEmptyResultIsZeroHoweverLongItsOtherSide) {
+  const Array zeros(DataType::kFloat32, {1, 64, 2, 2});
+  OnEveryDevice([&](Device& device) {
+    for (const Shape& sides : {Shape{INT32_MAX, 0}, Shape{0, INT32_MAX}}) {
+      const Tensor dout(device.context(), zeros.dtype, Shape{1, 64}.Append(sides));
+      Tensor dx = device.Output(zeros);
+      math::InterpolateGradFunctor<Context>()(device.context(), dout, zeros.shape, {sides[0]},
+                                              {sides[1]}, &dx);
+      device.Expect(dx, zeros);
+    }
+  });
+}
+
 TEST(Interpolation, RejectsBadArguments) {
   OnEveryDevice([&](Device& device) {
     Tensor out;

@@ -259,6 +259,8 @@ TEST(Lstm, RejectsBadArguments) {
     };
     expect("weight must have shape [-1, 12]", input, {zeros({3, 8})});
     expect("projection_weight must have shape [-1, 2]", input, {weight, {}, {}, zeros({2, 3})});
+    expect("weight must have at least one unit", input, {zeros({0, 0})});
+    expect("and a state, got float32[0, 8]", input, {zeros({0, 8}), {}, {}, zeros({2, 0})});
     expect("bias must have 8 elements", input, {weight, zeros({14})});
     expect("bias must have 14 elements", input, {weight, zeros({8}), {}, {}, true});
     expect("bias must be set", input, {.weight = weight, .peepholes = true});

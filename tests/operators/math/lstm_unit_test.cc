@@ -78,6 +78,18 @@ TEST(LstmUnit, ValuesAndGradientsMatchReference) {
   }
 }
 
+TEST(LstmUnit, DoesNotWalkManyEmptyRows) {
+  OnEveryDevice([&](Device& device) {
+    const Tensor empty(device.context(), DataType::kFloat32, {int64_t{1} << 50, 0});
+    Tensor hidden, cell, d_z;
+    math::LstmUnitFunctor<Context>()(device.context(), empty, empty, &hidden, &cell);
+    math::LstmUnitGradFunctor<Context>()(device.context(), empty, empty, empty, empty, empty, &d_z,
+                                         nullptr);
+    EXPECT_EQ(hidden.shape(), empty.shape());
+    EXPECT_EQ(d_z.shape(), empty.shape());
+  });
+}
+
 TEST(LstmUnit, RejectsSumsOfAnotherWidth) {
   OnEveryDevice([&](Device& device) {
     const Tensor c0 = device.Input({DataType::kFloat32, {2, 3}});

@@ -283,6 +283,12 @@ TEST(Rnn, RejectsBadArguments) {
     device.ExpectError({"h0 must have shape [1, 2, 2]"}, [&] {
       run(spec.options, {on.x, nullptr, &on.weights[0]});
     });
+    device.ExpectError({"at least one unit"}, [&] {
+      const Tensor none = device.Input({DataType::kFloat32, {0, 0}});
+      const math::RnnParameters layer[] = {{.input_weight = &none, .hidden_weight = &none}};
+      Tensor y;
+      Functor(spec.options)(device.context(), {on.x}, layer, {&y});
+    });
     device.ExpectError({"only the LSTM"}, [&] { run(spec.options, {.x = on.x, .c0 = &on.c0}); });
   });
 }

@@ -23,6 +23,7 @@ ChannelLayout CheckInputs(ArgumentCheck& check, const BatchNormOptions& options,
 
 template <typename Context>
 void SumChannels(const Context& context, ChannelLayout layout, const Tensor& terms, Tensor* sums) {
+  if (terms.numel() == 0) layout = {0, layout.channels, 1};  // spares a sum for each empty plane
   const detail::AxisSum over_outer{.count = layout.outer, .inner = layout.channels};
   if (layout.inner == 1) return detail::SumAxis(context, over_outer, terms, sums);
   Scratch scratch(context);

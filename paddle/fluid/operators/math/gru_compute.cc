@@ -13,7 +13,10 @@ namespace scull::math {
 namespace {
 
 ArgumentCheck::Argument CheckWeight(ArgumentCheck& check, const Tensor& weight, bool host) {
-  return check.Input("weight", weight, {.host = host}).Rank(2).Dims({-1, 3 * weight.dim(0)});
+  return check.Input("weight", weight, {.host = host})
+      .Rank(2)
+      .Dims({-1, 3 * weight.dim(0)})
+      .Must(weight.numel() > 0, "have at least one unit");
 }
 
 // The two matrices that a weight, or its gradient, holds.

@@ -59,9 +59,11 @@ void InterpolateGradFunctor<Context>::operator()(const Context& context, const T
   ArgumentCheck check(context, "interpolation_grad");
   const ArgumentCheck::Rules rules = detail::PixelRules(options_.layout);
   const detail::Planes planes(shape, options_.layout);
-  const detail::ResizeGeometry geometry = GeometryOf(options_, planes, height, width);
+  detail::ResizeGeometry geometry = GeometryOf(options_, planes, height, width);
   check.Input("dout", dout, rules).FloatOrHalf().Dims(planes.With({height.size, width.size}));
   check.Output("dx", dx, dout.dtype(), shape, rules);
+  // Nothing bounds the other side of an empty result, so it is not walked.
+  if (dout.numel() == 0) geometry.height.out = geometry.width.out = 0;
   if (dx->numel() > 0) detail::InterpolateGrad(context, geometry, dout, dx);
 }
 

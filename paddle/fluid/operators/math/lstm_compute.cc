@@ -30,7 +30,8 @@ int64_t CheckParameters(ArgumentCheck& check, const LstmParameters& parameters, 
     check_weight("projection_weight", weight, parameters.projection_weight_scales).Dims({-1, size});
     size = weight.dim(0);
   }
-  checked.Dims({-1, 4 * size});
+  checked.Dims({-1, 4 * size})
+      .Must(parameters.weight.numel() > 0, "have at least one unit, and a state");
   if (parameters.bias.defined() || parameters.peepholes) {
     check.Input("bias", parameters.bias, rules).Type(dtype).Numel(BiasGroups(parameters) * size);
   }

@@ -82,6 +82,7 @@ void LstmUnitFunctor<Context>::operator()(const Context& context, const Tensor& 
   check.Output("hidden", hidden, z.dtype(), c0.shape(), strided);
   check.Output("cell", cell, z.dtype(), c0.shape(), strided);
   check.OptionalOutput("gates", gates, z.dtype(), z.shape(), strided);
+  if (c0.numel() == 0) return;
   VisitFloat(z.dtype(), [&]<typename T>() {
     detail::LstmUnitForward<T>(
         context, {options_, z.matrix<T>(), c0.matrix<T>(), hidden->matrix<T>(), cell->matrix<T>(),
@@ -109,6 +110,7 @@ void LstmUnitGradFunctor<Context>::operator()(const Context& context, const Tens
   if (d_c0 == nullptr) d_c0 = &unwanted_c0;
   check.Output("d_z", d_z, c0.dtype(), gates.shape(), strided);
   check.Output("d_c0", d_c0, c0.dtype(), c0.shape(), strided);
+  if (c0.numel() == 0) return;
   VisitFloat(c0.dtype(), [&]<typename T>() {
     detail::LstmUnitBackward<T>(context, {.options = options_.step,
                                           .c0 = c0.matrix<T>(),

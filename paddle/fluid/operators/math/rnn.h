@@ -11,7 +11,7 @@
 namespace scull::math {
 
 // With a = x input_weight' + input_bias and b = h hidden_weight' + hidden_bias, each cut into G
-// gates of D units:
+// gates of D > 0 units:
 enum class RnnCell {
   kLstm,  // G = 4: a + b is (zi, zf, zg, zo) of lstm_compute.h, with its default activations
   // G = 3: r = sigmoid(ar + br), u = sigmoid(au + bu), c = tanh(ac + r * bc), h' = u * h + (1 - u)

@@ -55,6 +55,10 @@ BroadcastProduct::BroadcastProduct(const Shape& batch, const MatrixStack& a, con
     Add({batch[batch.rank() - 1 - depth], StrideAt(left, depth), StrideAt(right, depth),
          StrideAt(layout, depth)});
   }
+  // Sums of no terms need one pass, however long the loops over them are.
+  for (Loop& loop : loops_) {
+    if (product_.k == 0 && loop.c == 0) loop.size = 1;
+  }
   BatchLongestLoop();
 }
 

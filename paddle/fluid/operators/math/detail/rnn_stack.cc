@@ -62,7 +62,7 @@ RnnSizes CheckRnnParameters(ArgumentCheck& check, const RnnOptions& options,
     };
     check_type(hidden_weight, p.hidden_weight, p.hidden_weight_scales);
     check_type(input_weight, p.input_weight, p.input_weight_scales);
-    hidden_weight.Dims({rows, sizes.units});
+    hidden_weight.Dims({rows, sizes.units}).Must(sizes.units > 0, "have at least one unit");
     input_weight.Dims({rows, pass < directions ? sizes.input_width : directions * sizes.units});
     check.Input("input_bias", p.input_bias, rules).Type(sizes.dtype).Dims({rows});
     check.Input("hidden_bias", p.hidden_bias, rules).Type(sizes.dtype).Dims({rows});
