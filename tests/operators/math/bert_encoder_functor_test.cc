@@ -182,6 +182,10 @@ TEST(BertLayerNorm, RaggedIdsKeepTheirLodAndAreChecked) {
     };
     device.Expect(embed(table), {DataType::kFloat32, {2, 1}, {1, 1}, {{0, 2}}});
     device.ExpectError({"id 3 at position 1", "3 rows"}, [&] { embed(table.Slice(0, 3)); });
+    device.ExpectError({"null pointer"}, [&] {
+      Tensor out;
+      Embed()(device.context(), std::array{&ids}, std::array<const Tensor*, 1>{}, one, one, &out);
+    });
   });
 }
 

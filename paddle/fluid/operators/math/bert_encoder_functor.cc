@@ -81,6 +81,8 @@ void EmbEltwiseLayerNormFunctor<Context>::operator()(const Context& context,
   SCULL_ENFORCE(!ids.empty() && ids.size() == tables.size(),
                 "embedding_layer_norm: there must be one table for each ids, got {} and {}",
                 tables.size(), ids.size());
+  SCULL_ENFORCE(std::ranges::count(ids, nullptr) + std::ranges::count(tables, nullptr) == 0,
+                "embedding_layer_norm: there must be no null pointer among the ids and tables");
   SCULL_ENFORCE(epsilon_ >= 0, "embedding_layer_norm: epsilon must not be negative, got {}",
                 epsilon_);
   ArgumentCheck check(context, "embedding_layer_norm");
