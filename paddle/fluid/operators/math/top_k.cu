@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
+#include "paddle/fluid/operators/math/detail/lane_scores_gpu.h"
 #include "paddle/fluid/operators/math/detail/top_k.h"
 #include "paddle/fluid/platform/gpu/device_primitives.h"
 
@@ -29,25 +30,16 @@ class LaneItems {
       const gpu::Pack<T, kPack> pack = LoadUpTo<kPack>(slice + Column(i), count - Column(i));
 #pragma unroll
       for (int j = 0; j < kPack; ++j) {
-        scores_[i + j] = gpu::Widen(pack[j]);
-        if (Column(i + j) < count) left_ |= 1u << (i + j);
+        items_.scores[i + j] = gpu::Widen(pack[j]);
+        if (Column(i + j) < count) items_.left |= 1u << (i + j);
       }
     }
   }
 
   // Removes the best one that is left. After the last come entries that rank below all others.
   __device__ __forceinline__ Entry Pop() {
-    if (left_ == 0) return {-gpu::Infinity<Score>(), INT_MAX};
-    int best = -1;
-    Score score = 0;
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if ((left_ >> i & 1) && (best < 0 || ScoresHigher(scores_[i], score))) {
-        best = i;
-        score = scores_[i];
-      }
-    }
-    left_ ^= 1u << best;
+    if (items_.left == 0) return {-gpu::Infinity<Score>(), INT_MAX};
+    const auto [score, best] = items_.Pop();
     return {score, Column(best)};
   }
 
@@ -58,8 +50,7 @@ class LaneItems {
     return static_cast<int>(item / kPack * blockDim.x + threadIdx.x) * kPack + item % kPack;
   }
 
-  Score scores_[kItems];
-  uint32_t left_ = 0;  // a bit for each item
+  LaneScores<Score, kItems> items_;
 };
 
 // Winners lie slice after slice and best first, so equal ones stay in the order of their columns.

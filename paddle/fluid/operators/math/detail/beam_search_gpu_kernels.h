@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/operators/math/detail/beam_search.h"
 #include "paddle/fluid/operators/math/detail/block_row_reduce.h"
+#include "paddle/fluid/operators/math/detail/lane_scores_gpu.h"
 
 namespace scull::math::detail {
 
@@ -34,8 +35,8 @@ class LaneCandidates {
   __device__ __forceinline__ LaneCandidates(const BeamStep<T>& step, int32_t prefix, int64_t slice)
       : prefix_(prefix), first_(slice * kItems * gpu::WarpSize() + gpu::Lane() * kPack) {
     if (step.Finished(prefix)) {
-      scores_[0] = step.PreScore(prefix);
-      left_ = first_ == 0;
+      items_.scores[0] = step.PreScore(prefix);
+      items_.left = first_ == 0;
       return;
     }
     gpu::Pack<T, kPack> packs[kItems / kPack] = {};
@@ -43,25 +44,17 @@ class LaneCandidates {
     for (int i = 0; i < kItems; i += kPack) {
       if (Column(i) >= step.scores.columns) continue;
       packs[i / kPack] = gpu::LoadPack<kPack>(step.scores[prefix] + Column(i));
-      left_ |= ((1u << kPack) - 1) << i;
+      items_.left |= ((1u << kPack) - 1) << i;
     }
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) scores_[i] = step.ScoreOf(prefix, packs[i / kPack][i % kPack]);
+    for (int i = 0; i < kItems; ++i)
+      items_.scores[i] = step.ScoreOf(prefix, packs[i / kPack][i % kPack]);
   }
 
   // Removes the best one that is left.
   __device__ __forceinline__ BeamCandidate<Score> Pop() {
-    if (left_ == 0) return NoCandidate<Score>();
-    int best = -1;
-    Score score = 0;
-#pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      if ((left_ >> i & 1) && (best < 0 || ScoresHigher(scores_[i], score))) {
-        best = i;
-        score = scores_[i];
-      }
-    }
-    left_ ^= 1u << best;
+    if (items_.left == 0) return NoCandidate<Score>();
+    const auto [score, best] = items_.Pop();
     return {score, prefix_, static_cast<int32_t>(Column(best))};
   }
 
@@ -72,8 +65,7 @@ class LaneCandidates {
 
   int32_t prefix_;
   int64_t first_;
-  uint32_t left_ = 0;  // a bit for each item
-  Score scores_[kItems] = {};
+  LaneScores<Score, kItems> items_;
 };
 
 template <typename T, int kItems, int kPack>
