@@ -1,32 +1,23 @@
 #include "paddle/fluid/operators/math/convolution.h"
 
-#include "benchmarks/harness/bench.h"
+#include "benchmarks/convolution_steps.h"
 
 namespace scull::bench {
 namespace {
 
 using enum math::ImageLayout;
-
-enum Step { kForward, kInputGrad, kFilterGrad };
+using enum ConvolutionStep;
 
 // Shapes are N x C x side x outputs x kernel x stride, with a padding of half the kernel.
-template <Step kStep, math::ImageLayout kLayout>
+template <ConvolutionStep kStep, math::ImageLayout kLayout>
 void Convolution(State& state, const Shape& shape) {
-  const math::WindowSlide slide = {shape[5], 1, shape[4] / 2, shape[4] / 2};
-  const math::ConvolutionOptions options = {{slide, slide}, 1, kLayout};
-  Tensor x = RandomTensor(kLayout == kNchw ? Shape{shape[0], shape[1], shape[2], shape[2]}
-                                           : Shape{shape[0], shape[2], shape[2], shape[1]});
-  Tensor filter = RandomTensor({shape[3], shape[1], shape[4], shape[4]});
-  Tensor y;
-  const math::ConvolutionFunctor<Context> forward(options);
-  const math::ConvolutionInputGradFunctor<Context> input_grad(options);
-  const math::ConvolutionFilterGradFunctor<Context> filter_grad(options);
-  forward(context(), x, filter, &y);
-  Measure(state, {.flops = 2 * y.numel() * filter.numel() / shape[3]}, [&] {
-    if (kStep == kForward) forward(context(), x, filter, &y);
-    if (kStep == kInputGrad) input_grad(context(), y, filter, x.shape(), &x);
-    if (kStep == kFilterGrad) filter_grad(context(), x, y, filter.shape(), &filter);
-  });
+  const math::WindowSlide slide = CenteredSlide(shape[4], shape[5]);
+  const Tensor x = RandomImages(shape, kLayout);
+  const Tensor filter = RandomTensor({shape[3], shape[1], shape[4], shape[4]});
+  MeasureStep<math::ConvolutionFunctor<Context>, math::ConvolutionInputGradFunctor<Context>,
+              math::ConvolutionFilterGradFunctor<Context>>(
+      state, kStep, math::ConvolutionOptions{{slide, slide}, 1, kLayout}, x, filter,
+      [&](const Tensor& y) { return Work{.flops = 2 * y.numel() * filter.numel() / shape[3]}; });
 }
 
 const Shape kPointwise = {1, 192, 28, 192, 1, 1};

@@ -1,33 +1,25 @@
 #include "paddle/fluid/operators/math/depthwise_conv.h"
 
-#include "benchmarks/harness/bench.h"
+#include "benchmarks/convolution_steps.h"
 
 namespace scull::bench {
 namespace {
 
 using enum math::ImageLayout;
-
-enum Step { kForward, kInputGrad, kFilterGrad };
+using enum ConvolutionStep;
 
 // Shapes are N x C x side x kernel x stride, with a padding of half the kernel.
-template <Step kStep, math::ImageLayout kLayout>
+template <ConvolutionStep kStep, math::ImageLayout kLayout>
 void Depthwise(State& state, const Shape& shape) {
-  const math::WindowSlide slide = {shape[4], 1, shape[3] / 2, shape[3] / 2};
-  const math::DepthwiseConvOptions options = {{slide, slide}, kLayout};
-  Tensor x = RandomTensor(kLayout == kNchw ? Shape{shape[0], shape[1], shape[2], shape[2]}
-                                           : Shape{shape[0], shape[2], shape[2], shape[1]});
-  Tensor filter = RandomTensor({shape[1], 1, shape[3], shape[3]});
-  Tensor y;
-  const math::DepthwiseConvFunctor<Context> forward(options);
-  const math::DepthwiseConvInputGradFunctor<Context> input_grad(options);
-  const math::DepthwiseConvFilterGradFunctor<Context> filter_grad(options);
-  forward(context(), x, filter, &y);
-  const Work work = {2 * y.numel() * shape[3] * shape[3], x.bytes() + y.bytes()};
-  Measure(state, work, [&] {
-    if (kStep == kForward) forward(context(), x, filter, &y);
-    if (kStep == kInputGrad) input_grad(context(), y, filter, x.shape(), &x);
-    if (kStep == kFilterGrad) filter_grad(context(), x, y, filter.shape(), &filter);
-  });
+  const math::WindowSlide slide = CenteredSlide(shape[3], shape[4]);
+  const Tensor x = RandomImages(shape, kLayout);
+  const Tensor filter = RandomTensor({shape[1], 1, shape[3], shape[3]});
+  MeasureStep<math::DepthwiseConvFunctor<Context>, math::DepthwiseConvInputGradFunctor<Context>,
+              math::DepthwiseConvFilterGradFunctor<Context>>(
+      state, kStep, math::DepthwiseConvOptions{{slide, slide}, kLayout}, x, filter,
+      [&](const Tensor& y) {
+        return Work{2 * y.numel() * shape[3] * shape[3], x.bytes() + y.bytes()};
+      });
 }
 
 const Shape kThree = {1, 96, 56, 3, 1};
