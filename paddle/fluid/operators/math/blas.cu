@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/blas.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/platform/gpu/device.h"
 
 namespace scull::math::detail {
@@ -10,11 +11,6 @@ namespace {
 using gpu::Accumulator;
 
 constexpr int kThreads = 256;
-
-template <typename Visitor>
-void VisitFloatOrHalf(DataType dtype, const Visitor& visit) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(dtype, visit);
-}
 
 // A vector as `packs` whole packs, and then `rest` single elements.
 template <typename T>
@@ -54,7 +50,7 @@ __global__ void UpdateKernel(Split<T> split, Accumulator<T> alpha, const T* x, T
 }
 
 void LaunchUpdate(const GpuContext& context, double alpha, const Tensor& x, Tensor* y, bool add) {
-  VisitFloatOrHalf(x.dtype(), [&]<typename T>() {
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
     const Split<T> split(x.numel(), x.data<T>(), y->data<T>());
     gpu::LaunchElementwise(context, UpdateKernel<T>, split.steps(), split,
                            static_cast<Accumulator<T>>(alpha), x.data<T>(), y->data<T>(), add);
@@ -225,8 +221,8 @@ void Scal(const GpuContext& context, double alpha, Tensor* x) {
 
 void DotOrAsum(const GpuContext& context, const Tensor& x, const Tensor* y, Tensor* sum) {
   Scratch scratch(context);
-  VisitFloatOrHalf(x.dtype(), [&]<typename T>() {
-    const T* weights = y != nullptr ? y->data<T>() : nullptr;
+  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+    const T* weights = DataOrNull<T>(y);
     const Split<T> split(x.numel(), x.data<T>(), weights);
     const int64_t blocks = gpu::LimitBlocks(context, CeilDiv(split.steps(), kThreads));
     auto* parts = scratch.Take<Accumulator<T>>(blocks);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/crf_decoding.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/platform/gpu/device.h"
 
 namespace scull::math {
@@ -192,10 +193,10 @@ void detail::CrfDecode(const GpuContext& context, const CrfDecodeCall& call) {
     problem.end = call.TransitionRow<T>(call.end_row);
     problem.steps = call.TransitionRow<T>(call.first_step_row);
     problem.sequences = call.Sequences(context, scratch);
-    if (call.label != nullptr) problem.label = call.label->data<int64_t>();
+    problem.label = DataOrNull<int64_t>(call.label);
     problem.path = call.path->data<int64_t>();
     problem.path_width = call.path->dim(1);
-    if (call.score != nullptr) problem.score = call.score->data<T>();
+    problem.score = DataOrNull<T>(call.score);
     LaunchDecode(context, problem, scratch);
   });
 }

@@ -44,7 +44,7 @@ struct ViterbiOptions {
 template <typename Context>
 class ViterbiDecodeFunctor {
  public:
-  explicit ViterbiDecodeFunctor(ViterbiOptions options = {}) : options_(options) {}
+  explicit ViterbiDecodeFunctor(const ViterbiOptions& options = {}) : options_(options) {}
 
   void operator()(const Context& context, const Tensor& emission, const Tensor& transition,
                   const Tensor& length, Tensor* score, Tensor* path) const;

@@ -10,7 +10,6 @@
 #include "paddle/fluid/platform/integer_math.h"
 
 namespace scull::math {
-namespace detail {
 namespace {
 
 // The kernel wants whole vectors, so this many units at a time go through the stack.
@@ -19,11 +18,12 @@ constexpr int64_t kPiece = 256;
 constexpr int64_t kUnitCost = 16;
 
 template <typename T>
-void UpdateRows(const CpuContext& context, const LstmUnit<T>& unit, int64_t begin, int64_t end) {
+void UpdateRows(const CpuContext& context, const detail::LstmUnit<T>& unit, int64_t begin,
+                int64_t end) {
   const auto& padder = jit::Get<jit::GemmKernels<T>>(context);
   const auto& kernels = jit::Get<jit::LstmKernels<T>>(context);
   const int64_t size = unit.cell.columns;
-  const int forget = GatePlace(unit.options.step.order, 2);
+  const int forget = detail::GatePlace(unit.options.step.order, 2);
   alignas(64) T forget_bias[kPiece], gates[4 * kPiece], cell[kPiece], hidden[kPiece];
   std::fill_n(forget_bias, kPiece, static_cast<T>(unit.options.forget_bias));
 
@@ -51,26 +51,6 @@ void UpdateRows(const CpuContext& context, const LstmUnit<T>& unit, int64_t begi
 }
 
 }  // namespace
-
-template <typename T>
-void LstmUnitForward(const CpuContext& context, const LstmUnit<T>& unit) {
-  context.ParallelFor(unit.cell.rows, kUnitCost * unit.cell.columns,
-                      [&](int64_t begin, int64_t end) { UpdateRows(context, unit, begin, end); });
-}
-
-template <typename T>
-void LstmUnitBackward(const CpuContext& context, const LstmTape<T>& tape) {
-  const auto& kernels = jit::Get<jit::LstmKernels<T>>(context);
-  const int64_t size = tape.cell.columns;
-  context.ParallelFor(tape.cell.rows, kUnitCost * size, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      std::fill_n(tape.d_c0[row], size, T{0});
-      kernels.update_grad(tape, {row, tape.c0[row], tape.d_hidden[row], tape.d_c0[row]});
-    }
-  });
-}
-
-}  // namespace detail
 
 template <typename Context>
 void LstmUnitFunctor<Context>::operator()(const Context& context, const Tensor& z, const Tensor& c0,
@@ -125,5 +105,23 @@ void LstmUnitGradFunctor<Context>::operator()(const Context& context, const Tens
 
 SCULL_INSTANTIATE_FUNCTOR(LstmUnitFunctor);
 SCULL_INSTANTIATE_FUNCTOR(LstmUnitGradFunctor);
+
+template <typename T>
+void detail::LstmUnitForward(const CpuContext& context, const LstmUnit<T>& unit) {
+  context.ParallelFor(unit.cell.rows, kUnitCost * unit.cell.columns,
+                      [&](int64_t begin, int64_t end) { UpdateRows(context, unit, begin, end); });
+}
+
+template <typename T>
+void detail::LstmUnitBackward(const CpuContext& context, const LstmTape<T>& tape) {
+  const auto& kernels = jit::Get<jit::LstmKernels<T>>(context);
+  const int64_t size = tape.cell.columns;
+  context.ParallelFor(tape.cell.rows, kUnitCost * size, [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      std::fill_n(tape.d_c0[row], size, T{0});
+      kernels.update_grad(tape, {row, tape.c0[row], tape.d_hidden[row], tape.d_c0[row]});
+    }
+  });
+}
 
 }  // namespace scull::math

@@ -17,17 +17,11 @@ std::span<int64_t> SortByLength(Offsets offsets, Scratch& scratch) {
 }
 
 BatchSchedule ScheduleBatch(Offsets offsets, bool reverse, Scratch& scratch) {
-  return ScheduleBatch(offsets, SortByLength(offsets, scratch), reverse, scratch);
-}
-
-BatchSchedule ScheduleBatch(Offsets offsets, std::span<const int64_t> order, bool reverse,
-                            Scratch& scratch) {
+  const std::span<const int64_t> order = SortByLength(offsets, scratch);
   const auto length = [&](int64_t sequence) { return offsets[sequence + 1] - offsets[sequence]; };
-  int64_t total = 0;
-  for (const int64_t sequence : order) total += length(sequence);
   const int64_t longest = order.empty() ? 0 : length(order[0]);
   const std::span<int64_t> steps = scratch.TakeHost<int64_t>(longest + 1);
-  const std::span<int64_t> rows = scratch.TakeHost<int64_t>(total);
+  const std::span<int64_t> rows = scratch.TakeHost<int64_t>(offsets.back());
 
   int64_t next = steps[0] = 0;
   for (int64_t step = 0; step < longest; ++step) {

@@ -27,10 +27,6 @@ struct BatchSchedule {
 // backwards.
 BatchSchedule ScheduleBatch(Offsets offsets, bool reverse, Scratch& scratch);
 
-// The same for the sequences in `order` alone, which must be sorted already.
-BatchSchedule ScheduleBatch(Offsets offsets, std::span<const int64_t> order, bool reverse,
-                            Scratch& scratch);
-
 // BatchSchedule::order alone.
 std::span<int64_t> SortByLength(Offsets offsets, Scratch& scratch);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "paddle/fluid/operators/math/beam_search.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/ranking.h"
 #include "paddle/fluid/platform/gpu/half.h"
 
@@ -103,7 +104,7 @@ template <typename T>
 struct BeamSelection {
   static BeamSelection Of(const BeamArguments& arguments) {
     return {arguments.selected_ids->data<int64_t>(), arguments.selected_scores->data<T>(),
-            arguments.parents != nullptr ? arguments.parents->data<int32_t>() : nullptr};
+            DataOrNull<int32_t>(arguments.parents)};
   }
 
   SCULL_HOST_DEVICE void Write(int64_t row, const BeamStep<T>& step,

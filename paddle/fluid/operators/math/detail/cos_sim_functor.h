@@ -1,6 +1,7 @@
 // Internal.
 #pragma once
 
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/sequence_runs.h"
 
 namespace scull::math::detail {
@@ -35,19 +36,12 @@ struct CosSimArrays {
 struct CosSimCall {
   template <typename T>
   CosSimArrays<T> Arrays() const {
-    const auto data = [](auto* tensor) {
-      return tensor != nullptr ? tensor->template data<T>() : nullptr;
-    };
     Matrix<const T> y_rows = StepRows<T>(y);
     if (y_rows.rows == 1) y_rows.stride = 0;
-    return {StepRows<T>(x),
-            y_rows,
-            data(z),
-            data(x_norm),
-            data(y_norm),
-            data(dz),
-            StepRowsOrNone<T>(dx),
-            StepRowsOrNone<T>(dy)};
+    return {StepRows<T>(x),        y_rows,
+            DataOrNull<T>(z),      DataOrNull<T>(x_norm),
+            DataOrNull<T>(y_norm), DataOrNull<T>(dz),
+            StepRowsOrNone<T>(dx), StepRowsOrNone<T>(dy)};
   }
 
   const Tensor& x;

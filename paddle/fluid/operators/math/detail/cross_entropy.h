@@ -5,6 +5,7 @@
 
 #include "paddle/fluid/operators/math/cross_entropy.h"
 #include "paddle/fluid/operators/math/detail/index_array.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/softmax.h"
 
 namespace scull::math::detail {
@@ -55,9 +56,9 @@ struct CrossEntropyCall {
             options.soft_label ? label.data<T>() : nullptr,
             IndexArray::Of(label),
             options.ignore_index,
-            dloss != nullptr ? dloss->data<T>() : nullptr,
+            DataOrNull<T>(dloss),
             out->data<T>(),
-            matched != nullptr ? matched->data<T>() : nullptr};
+            DataOrNull<T>(matched)};
   }
 
   const CrossEntropyOptions& options;

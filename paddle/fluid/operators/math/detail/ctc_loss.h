@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "paddle/fluid/operators/math/ctc_loss.h"
+#include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/operators/math/detail/sequence_layout.h"
 
 namespace scull::math::detail {
@@ -60,7 +61,7 @@ struct CtcCall {
                      : SequenceLayout::Ragged(context, in.label.lod(), scratch),
             in.logits.matrix<T>(),
             IndexArray::Of(in.label),
-            dloss != nullptr ? dloss->data<T>() : nullptr,
+            DataOrNull<T>(dloss),
             out->matrix<T>()};
   }
 

@@ -22,8 +22,9 @@ struct CrfDecodingKernels {
   int64_t (*lanes)();
   // One sequence of at least one step. `trellis` has room for a padded row for each step.
   // Returns the path's score.
-  T(*decode)
-  (const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis, int64_t* path);
+  using Decode = T(const CrfTransitions<T>& transitions, Matrix<const T> emission, T* trellis,
+                   int64_t* path);
+  Decode* decode;
 
   static const CrfDecodingKernels& For(Isa isa);
 };
