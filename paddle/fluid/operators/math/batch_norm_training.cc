@@ -120,8 +120,9 @@ void detail::SumPieces(const CpuContext& context, ChannelPieces pieces, const T*
   if (pieces.inner == 1) {
     const int64_t cost = ChannelPieces::kRows * channels;
     return context.ParallelFor(pieces.per_channel(), cost, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
+      for (int64_t i = begin; i < end; ++i) {
         kernels.sum_rows(pieces.At(i, 0), x, dy, sums + i * channels);
+      }
     });
   }
   const int64_t cost = std::min(pieces.inner, ChannelPieces::kColumns);

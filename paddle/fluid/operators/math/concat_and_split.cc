@@ -98,8 +98,9 @@ void SplitFunctor<Context>::operator()(const Context& context, const Tensor& x,
   SCULL_ENFORCE(sections.size() == parts.size(), "split: got {} sections for {} parts",
                 sections.size(), parts.size());
   int64_t left = x.dim(axis);
-  for (const int64_t section : sections)
+  for (const int64_t section : sections) {
     left = section >= 0 && section <= left ? left - section : -1;
+  }
   SCULL_ENFORCE(left == 0, "split: the sections must be sizes that add up to {}, for axis {} of {}",
                 x.dim(axis), axis, x);
 

@@ -35,8 +35,9 @@ template <int N, typename T, typename Out>
 __device__ __forceinline__ void SumCopies(Matrix<const T> copies, int64_t column, Out* to) {
   const int64_t count = copies.columns - column;
   gpu::Pack<gpu::Accumulator<T>, N> sums = {};
-  for (int64_t i = 0; i < copies.rows; ++i)
+  for (int64_t i = 0; i < copies.rows; ++i) {
     Accumulate(sums, LoadUpTo<N>(copies[i] + column, count));
+  }
   gpu::Pack<Out, N> result;
 #pragma unroll
   for (int i = 0; i < N; ++i) result[i] = gpu::Narrow<Out>(sums[i]);

@@ -26,8 +26,7 @@ struct ContextWindow {
 // Outside its n steps that is padding[before + p] for p < 0 and padding[before + p - n] for p >= n.
 //
 //   x        [T, D], float32 or float64, and on a GPU float16 or bfloat16; may be strided.
-//   Sequences
-//            are the last level of its LoD, and may be empty
+//            Sequences are the last level of its LoD, and may be empty
 //   padding  [before + after, D], may be strided; null stands for zeros
 //   columns  [T, length D] with x's LoD; may be strided; must not overlap an input
 template <typename Context>

@@ -22,8 +22,7 @@ using VecInput = std::type_identity_t<std::span<const T>>;
 template <typename T>
 using VecScalar = std::type_identity_t<T>;
 
-// y = e^x, within 3 ULP. Results within 5% of the smallest normal number, or below it, may become
-// 0.
+// y = e^x, within 3 ULP. Results below 1.05 times the smallest normal number may become 0.
 template <typename T>
 void VecExp(const CpuContext& context, VecInput<T> x, std::span<T> y);
 

@@ -21,8 +21,8 @@ struct CtcAlignOptions {
 //   out_length   null                       optional: [S, 1]
 //
 // ids and length are int32 or int64; the outputs have the type of ids. Sequences may be empty, or
-// become so. On a GPU the ragged form waits for the device, since the size of `out` depends on the
-// data. There is no gradient.
+// become so; if nothing is kept, a ragged `out` is [0, 1]. On a GPU that form waits for the device,
+// since the size of `out` depends on the data. There is no gradient.
 template <typename Context>
 class CtcAlignFunctor {
  public:

@@ -3,8 +3,8 @@
 //   x       [N, C, H, W] for ImageLayout::kNchw, and [N, H, W, C] for kNhwc
 //   filter  [C * M, 1, KH, KW] for both; output channel o reads input channel o / M
 //
-// It is convolution.h with C groups, and has that contract. But halves are rounded only once, and
-// a weight that is not finite may or may not make NaN of the padding.
+// It is convolution.h with C groups, and has that contract. But C is at least 1, halves are rounded
+// only once, and a weight that is not finite may or may not make NaN of the padding.
 #pragma once
 
 #include "paddle/fluid/operators/math/vol2col.h"

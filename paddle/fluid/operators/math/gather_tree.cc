@@ -18,8 +18,9 @@ void TraceOnCpu(const CpuContext& context, const Shape& shape, const T* ids, con
   Scratch scratch(context);
   T* const paths = scratch.Take<T>(sources * beams);
   context.ParallelFor(sources, 4 * steps * beams, [=](int64_t begin, int64_t end) {
-    for (int64_t b = begin; b < end; ++b)
+    for (int64_t b = begin; b < end; ++b) {
       std::iota(paths + b * beams, paths + (b + 1) * beams, T{0});
+    }
     for (int64_t t = steps - 1; t >= 0; --t) {
       for (int64_t b = begin; b < end; ++b) {
         const int64_t first = (t * sources + b) * beams;

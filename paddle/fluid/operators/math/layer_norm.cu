@@ -56,8 +56,9 @@ __global__ void __launch_bounds__(kMostThreadsInRow, 1)
         sums = sums + SumPair<Real>{g, g * n};
         terms[i] *= n;
       }
-      if (scale_terms != nullptr)
+      if (scale_terms != nullptr) {
         StoreUpTo(scale_terms + row.start + column, width - column, terms);
+      }
     }
     if (dx == nullptr) continue;
     sums = BlockRowReduce(sums, SumPair<Real>{}, gpu::Sum());

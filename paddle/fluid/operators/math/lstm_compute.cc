@@ -35,8 +35,9 @@ int64_t CheckParameters(ArgumentCheck& check, const LstmParameters& parameters, 
   if (parameters.bias.defined() || parameters.peepholes) {
     check.Input("bias", parameters.bias, rules).Type(dtype).Numel(BiasGroups(parameters) * size);
   }
-  if (const Tensor& weight = parameters.input_weight; weight.defined())
+  if (const Tensor& weight = parameters.input_weight; weight.defined()) {
     check_weight("input_weight", weight, parameters.input_weight_scales).Dims({-1, 4 * size});
+  }
   return size;
 }
 

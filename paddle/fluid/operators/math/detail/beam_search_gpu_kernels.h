@@ -47,8 +47,9 @@ class LaneCandidates {
       items_.left |= ((1u << kPack) - 1) << i;
     }
 #pragma unroll
-    for (int i = 0; i < kItems; ++i)
+    for (int i = 0; i < kItems; ++i) {
       items_.scores[i] = step.ScoreOf(prefix, packs[i / kPack][i % kPack]);
+    }
   }
 
   // Removes the best one that is left.

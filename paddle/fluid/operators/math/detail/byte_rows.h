@@ -22,8 +22,9 @@ inline Matrix<std::byte> ByteRows(Tensor* tensor) {
 // Fills `to` on the host, from rows that start `from_stride` bytes apart.
 inline void CopyRows(const std::byte* from, int64_t from_stride, Matrix<std::byte> to) {
   const auto copy = [=](auto bytes) {
-    for (int64_t row = 0; row < to.rows; ++row)
+    for (int64_t row = 0; row < to.rows; ++row) {
       std::memcpy(to[row], from + row * from_stride, bytes);
+    }
   };
   // A call to memcpy would cost more than these few bytes do.
   if (to.columns == 1) return copy(std::integral_constant<size_t, 1>());

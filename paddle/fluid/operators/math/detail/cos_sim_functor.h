@@ -1,4 +1,4 @@
-// Internal.
+// Internal: what the devices share of cos_sim_functor.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/optional_data.h"

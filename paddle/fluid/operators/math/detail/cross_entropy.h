@@ -1,4 +1,4 @@
-// Internal.
+// Internal: what the devices share of cross_entropy.
 #pragma once
 
 #include <limits>

@@ -40,11 +40,13 @@ void Walk(const CpuContext& context, const Tensor& input, const GruPass& pass, c
     const Matrix<T> update_and_reset = gates.Columns(0, 2 * padded);
     const Matrix<T> candidate = gates.Columns(2 * padded, padded);
     const jit::GruStep<T> cell = {pass.options, gates, state, reset_state, hidden, rows};
-    if (has_state)
+    if (has_state) {
       Gemm<T>(context, {state, gate_weight, update_and_reset, update_and_reset}, threaded);
+    }
     kernels.reset(cell);
-    if (has_state)
+    if (has_state) {
       Gemm<T>(context, {reset_state, candidate_weight, candidate, candidate}, threaded);
+    }
     kernels.update(cell);
     SaveRows<T>(gates, 3, rows, saved_gates);
   };

@@ -13,8 +13,7 @@
 namespace scull::math::detail {
 
 // Cuts each image's `lines` into bands that stay in the first-level cache while all the taps pass
-// over them, and calls `body(image, band, channels)` in parallel. A line spans `line_step`
-// elements.
+// over them, and calls `body(image, band, channels)` in parallel. Lines lie `line_step` apart.
 template <typename Body>
 void ForEachBand(const CpuContext& context, const WindowGeometry& geometry, int lines,
                  int64_t line_step, const Body& body) {

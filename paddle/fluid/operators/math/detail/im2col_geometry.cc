@@ -158,8 +158,9 @@ int64_t SizeUnderWindows(const char* functor, int64_t windows, int64_t kernel,
 }
 
 Shape ColumnShape(const WindowGeometry& geometry) {
-  if (geometry.format == ColumnFormat::kOcf)
+  if (geometry.format == ColumnFormat::kOcf) {
     return {TotalWindows(geometry), geometry.window_size()};
+  }
   return {geometry.images, geometry.window_size(), geometry.most_windows};
 }
 

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: what the devices share of linear_chain_crf.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/sequence_layout.h"

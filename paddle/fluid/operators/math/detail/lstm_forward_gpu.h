@@ -40,8 +40,9 @@ struct LstmCell {
     if (!projects) hidden[row][unit] = gpu::Narrow<T>(m);
     if (cell.data != nullptr) cell[row][unit] = gpu::Narrow<T>(c);
     if (gates.data != nullptr) {
-      for (int gate = 0; gate < 4; ++gate)
+      for (int gate = 0; gate < 4; ++gate) {
         gates[row][place(gate) * size + unit] = gpu::Narrow<T>(z[gate]);
+      }
     }
     return m;
   }
@@ -109,8 +110,9 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
         if (has_state) vector[unit] = cell.Project(row, unit, projection[unit]);
       }
     }
-    if (unit < cell.last_hidden.columns)
+    if (unit < cell.last_hidden.columns) {
       cell.last_hidden[sequence][unit] = gpu::Narrow<T>(vector[unit]);
+    }
     if (unit < cell.last_cell.columns) cell.last_cell[sequence][unit] = gpu::Narrow<T>(c);
   }
 }
@@ -129,8 +131,9 @@ __global__ void LstmUpdate(LstmCell<T> cell, LstmBatch<T> batch, BatchStep step)
   for (const int64_t at : gpu::GridStride(step.active * cell.size)) {
     const int64_t slot = at / cell.size, unit = at % cell.size, row = step.rows[slot];
     auto z = cell.Input(row, unit);
-    for (int gate = 0; gate < 4; ++gate)
+    for (int gate = 0; gate < 4; ++gate) {
       z[gate] += gpu::Widen(batch.gates[slot][cell.place(gate) * cell.padded + unit]);
+    }
     batch.output[slot][unit] = gpu::Narrow<T>(cell.Update(row, unit, z, batch.cell[slot][unit]));
   }
 }

@@ -213,8 +213,9 @@ class BlockProduct {
     vector_scale_ = rounding.scale();
     int32_t* const words = reinterpret_cast<int32_t*>(sums_) - kVectorWords;
     const int thread = static_cast<int>(threadIdx.x), word_count = rows_ - 1;
-    if (thread < word_count)
+    if (thread < word_count) {
       words[thread] = rounding.Word(int8::FloatsOfWord(vector, depth_, thread));
+    }
     __syncthreads();
 
     const int packs = columns_ / kSize;
@@ -223,8 +224,9 @@ class BlockProduct {
           reinterpret_cast<const int32_t*>(weight_) + work % packs * kSize;
       int8::Words sum{};
 #pragma unroll 4
-      for (int k = work / packs; k < word_count; k += slices_)
+      for (int k = work / packs; k < word_count; k += slices_) {
         int8::AddProducts(words[k], gpu::LoadPack<kSize>(columns + k * columns_), sum);
+      }
       gpu::Pack<float, kSize> floats;
       for (int i = 0; i < kSize; ++i) floats[i] = static_cast<float>(sum[i]);
       gpu::StorePack(sums_ + work * kSize, floats);

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the input of the walks of lstm_compute and rnn.
 #pragma once
 
 #include "paddle/fluid/framework/tensor.h"

@@ -83,8 +83,9 @@ __global__ void __launch_bounds__(kWalkThreads, 1)
       products.Multiply(h);
       if (has_unit) h[unit] = walker.Update(row, unit, a, products, h[unit]);
     }
-    if (unit < walker.last_hidden.columns)
+    if (unit < walker.last_hidden.columns) {
       walker.last_hidden[sequence][unit] = gpu::Narrow<T>(h[unit]);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of activation_functions.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of bert_encoder_functor's attention.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/bert_encoder_functor.h"

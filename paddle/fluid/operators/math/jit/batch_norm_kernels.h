@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of batch_norm.
 #pragma once
 
 #include <cstdint>

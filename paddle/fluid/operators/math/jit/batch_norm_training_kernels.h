@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of batch_norm_training.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/batch_norm_training.h"

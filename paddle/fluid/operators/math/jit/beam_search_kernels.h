@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of beam_search.
 #pragma once
 
 #include <cstdint>

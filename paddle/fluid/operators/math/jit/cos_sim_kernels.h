@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of cos_sim_functor.
 #pragma once
 
 #include <cstdint>

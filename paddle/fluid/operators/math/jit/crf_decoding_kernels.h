@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of crf_decoding.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of dropout.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/dropout.h"

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of elementwise.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of global_norm.
 #pragma once
 
 #include <cstdint>

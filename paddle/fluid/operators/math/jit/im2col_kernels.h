@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of im2col.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of interpolation.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Internal.
+// Internal: the microkernels of layer_norm.
 #pragma once
 
 #include "paddle/fluid/operators/math/detail/layer_norm.h"
