@@ -11,8 +11,8 @@
 namespace scull {
 
 struct CpuOptions {
-  int threads = 0;         // the caller included; 0 means AvailableCpus()
-  std::optional<Isa> isa;  // by default the best one of this CPU
+  int threads = 0;                        // the caller included; 0 means AvailableCpus()
+  std::optional<Isa> isa = std::nullopt;  // by default the best one of this CPU
   // The least work worth a thread of its own, in elements read or written. Results do not depend on
   // it; tests lower it so that small cases are cut up too.
   int64_t grain = 32768;
