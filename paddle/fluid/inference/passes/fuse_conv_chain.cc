@@ -1,4 +1,6 @@
 // A conv_chain that alone reads another's result takes that one's terms and layers before its own.
+#include <utility>
+
 #include "paddle/fluid/inference/passes/images.h"
 
 namespace scull::passes {
@@ -9,7 +11,8 @@ void FuseConvChain(Rewriter& rewriter, Node& node) {
   if (before == nullptr || !before->inputs["Residual"].empty()) return;
   if (before->outputs.Single("Out") != node.inputs.Single("Input.0")) return;
   if (Count(*before, ChainPart::kLayers) >= kMostParts) return;
-  Node chain = *before;
+  // Taken, since copies of all the beginnings of a long chain would be large.
+  Node chain = std::exchange(*rewriter.Producer(node.inputs.Single("Input.0")), {});
   Append(node, ChainPart::kLayers, chain);
   chain.inputs.Set("Residual", node.inputs["Residual"]);
   const Slots outputs = node.outputs;
