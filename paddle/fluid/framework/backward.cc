@@ -1,9 +1,9 @@
 #include "paddle/fluid/framework/backward.h"
 
 #include <algorithm>
-
 #include <map>
 #include <utility>
+
 #include "paddle/fluid/platform/contains.h"
 
 namespace scull {

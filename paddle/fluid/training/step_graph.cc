@@ -1,9 +1,9 @@
 #include "paddle/fluid/training/step_graph.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include <set>
 #include "paddle/fluid/inference/passes/rewriter.h"
 #include "paddle/fluid/inference/prepare/gradients.h"
 #include "paddle/fluid/inference/prepare/optimize.h"

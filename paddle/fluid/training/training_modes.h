@@ -1,9 +1,9 @@
 // Internal: the operators that act differently in training and at inference.
 #pragma once
 
+#include <set>
 #include <vector>
 
-#include <set>
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/training/trainer.h"
 

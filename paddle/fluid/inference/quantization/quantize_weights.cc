@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
-#include <set>
 #include "paddle/fluid/inference/quantization/int8_readers.h"
 
 namespace scull {

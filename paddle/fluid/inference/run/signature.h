@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/inference/model.h"
 
