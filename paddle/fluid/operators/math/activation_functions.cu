@@ -1,4 +1,5 @@
 #include "paddle/fluid/operators/math/detail/activation_gpu.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 
 namespace scull::math::detail {
 namespace {
@@ -44,7 +45,7 @@ struct Backward {
 
 template <typename Op>
 void Run(const GpuContext& context, Op op, const Tensor& a, const Tensor& b, Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(a.dtype(), [&]<typename T>() {
+  VisitGpuFloat(a.dtype(), [&]<typename T>() {
     constexpr int kSize = gpu::kPackSize<T>;
     const bool aligned = gpu::CanPack<kSize>(a.data<T>(), kSize) &&
                          gpu::CanPack<kSize>(b.data<T>(), kSize) &&

@@ -61,7 +61,7 @@ __global__ void ApplyMaps(ChannelLayout layout, const ChannelMap<Real>* maps, co
 
 void Standardize(const GpuContext& context, ChannelLayout layout, double epsilon, const Tensor& x,
                  const BatchNormParameters& parameters, SecondOperand second, Tensor* y) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     using Real = gpu::Accumulator<T>;
     Scratch scratch(context);
     auto* const maps = scratch.Take<ChannelMap<Real>>(layout.channels);

@@ -1,5 +1,6 @@
 #include "paddle/fluid/operators/math/detail/attention_gpu.h"
 #include "paddle/fluid/operators/math/detail/embedding.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/layer_norm_gpu.h"
 #include "paddle/fluid/operators/math/detail/scaled_table_gpu.h"
 
@@ -78,7 +79,7 @@ void EmbedAndNormalize(const GpuContext& context, std::span<const Lookup> lookup
   Scratch scratch(context);
   const Lookups all{scratch.Upload(lookups), std::ssize(lookups), out->rows(), out->columns(),
                     context.Faults(kBadIdMessage)};
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(out->dtype(), [&]<typename T>() {
+  VisitGpuFloat(out->dtype(), [&]<typename T>() {
     LaunchNormRows<T>(context, NormalizeEmbeddings<T>, all.tokens, all.width, all, epsilon,
                       scale.data<T>(), bias.data<T>(), out->data<T>());
   });
@@ -86,7 +87,7 @@ void EmbedAndNormalize(const GpuContext& context, std::span<const Lookup> lookup
 
 void Attend(const GpuContext& context, const AttentionSizes& sizes, const int64_t* offsets,
             double alpha, const Tensor& qkv, const Tensor* bias, Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(qkv.dtype(), [&]<typename T>() {
+  VisitGpuFloat(qkv.dtype(), [&]<typename T>() {
     using Tile = AttentionTile<T>;
     const int64_t query_tiles = CeilDiv(sizes.longest, Tile::kSize);
     const int64_t channel_tiles = CeilDiv(sizes.head_size, Tile::kSize);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "paddle/fluid/operators/math/detail/blas.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/optional_data.h"
 #include "paddle/fluid/platform/gpu/device.h"
 
@@ -50,7 +51,7 @@ __global__ void UpdateKernel(Split<T> split, Accumulator<T> alpha, const T* x, T
 }
 
 void LaunchUpdate(const GpuContext& context, double alpha, const Tensor& x, Tensor* y, bool add) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     const Split<T> split(x.numel(), x.data<T>(), y->data<T>());
     gpu::LaunchElementwise(context, UpdateKernel<T>, split.steps(), split,
                            static_cast<Accumulator<T>>(alpha), x.data<T>(), y->data<T>(), add);
@@ -221,7 +222,7 @@ void Scal(const GpuContext& context, double alpha, Tensor* x) {
 
 void DotOrAsum(const GpuContext& context, const Tensor& x, const Tensor* y, Tensor* sum) {
   Scratch scratch(context);
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     const T* weights = DataOrNull<T>(y);
     const Split<T> split(x.numel(), x.data<T>(), weights);
     const int64_t blocks = gpu::LimitBlocks(context, CeilDiv(split.steps(), kThreads));

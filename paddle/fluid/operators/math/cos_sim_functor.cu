@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(kMostThreadsInRow, 1) CosSimRows(CosSimArrays<
 }  // namespace
 
 void CosSim(const GpuContext& context, const CosSimCall& call) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(call.x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(call.x.dtype(), [&]<typename T>() {
     const CosSimArrays<T> arrays = call.Arrays<T>();
     LaunchOverRows(context, CosSimRows<T>, arrays.x.rows,
                    CeilDiv(arrays.x.columns, kPacksPerThread * gpu::kPackSize<T>), arrays);

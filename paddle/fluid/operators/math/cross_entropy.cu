@@ -1,6 +1,7 @@
 // The threads along x share a line. Where the classes are not the last axis, one thread takes each
 // line, and its neighbours the neighbouring ones.
 #include "paddle/fluid/operators/math/detail/cross_entropy.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/logit_line_gpu.h"
 
 namespace scull::math::detail {
@@ -121,9 +122,8 @@ void Run(const GpuContext& context, bool from_logits, const CrossEntropyArrays<T
 }  // namespace
 
 void CrossEntropy(const GpuContext& context, const CrossEntropyCall& call) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(call.x.dtype(), [&]<typename T>() {
-    Run(context, call.options.from_logits, call.Arrays<T>());
-  });
+  VisitGpuFloat(call.x.dtype(),
+                [&]<typename T>() { Run(context, call.options.from_logits, call.Arrays<T>()); });
 }
 
 }  // namespace scull::math::detail

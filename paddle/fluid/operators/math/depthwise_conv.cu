@@ -4,6 +4,7 @@
 
 #include "paddle/fluid/operators/math/detail/axis_sum.h"
 #include "paddle/fluid/operators/math/detail/depthwise_conv.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/sliding_windows_gpu.h"
 
 namespace scull::math::detail {
@@ -191,7 +192,7 @@ __global__ void __launch_bounds__(kThreads, 1)
 template <typename Visitor>
 void VisitPack(const DepthwiseGeometry& g, const Tensor& a, const Tensor& b, const Tensor& c,
                const Visitor& visit) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(a.dtype(), [&]<typename T>() {
+  VisitGpuFloat(a.dtype(), [&]<typename T>() {
     if constexpr (sizeof(T) < sizeof(double)) {
       constexpr int kN = kChannelsPerPack;
       if (g.channels_last && g.multiplier() == 1 && gpu::CanPack<kN>(a.data<T>(), g.channels) &&
@@ -245,7 +246,7 @@ void DepthwiseFilterGrad(const GpuContext& context, const DepthwiseGeometry& g, 
 
   Scratch scratch(context);
   Tensor sums(scratch.allocator());
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     sums.Resize(context, kDataTypeOf<Accumulator<T>>, {shards.count, dweights->numel()});
     gpu::LaunchElementwise(context, FilterGradKernel<T>, items, g, shards, items, x.data<T>(),
                            dy.data<T>(), sums.data<Accumulator<T>>());

@@ -39,7 +39,7 @@ __global__ void MaskBlocks(DropoutMask mask, Matrix<const T> x, Matrix<T> y) {
 }  // namespace
 
 void ApplyMask(const GpuContext& context, const DropoutMask& mask, const Tensor& x, Tensor* y) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     const bool joined = x.contiguous() && y->contiguous();
     gpu::LaunchElementwise(context, MaskBlocks<T>, CeilDiv(x.numel(), kDrawsPerBlock), mask,
                            Runs(x.matrix<T>(), joined), Runs(y->matrix<T>(), joined));

@@ -1,3 +1,4 @@
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/gru_backward_gpu.h"
 #include "paddle/fluid/operators/math/detail/gru_forward_gpu.h"
 
@@ -61,8 +62,7 @@ void Forward(const GpuContext& context, const Tensor& input, std::span<const Gru
 
 void GruForward(const GpuContext& context, const Tensor& input, std::span<const GruPass> passes) {
   if (input.dim(0) == 0) return;
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(
-      input.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitGpuFloat(input.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

@@ -1,5 +1,6 @@
 // Neighbouring threads write neighbouring elements. A thread works out its position once and then
 // serves several elements, since the divisions would otherwise cost more than the memory does.
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/sliding_windows_gpu.h"
 
 namespace scull::math::detail {
@@ -145,7 +146,7 @@ void Col2Im(const GpuContext& context, const WindowGeometry& geometry, const Ten
   Scratch scratch(context);
   const WindowGeometry g = OnDevice(geometry, scratch);
   const int64_t items = g.images * CeilDiv(g.channels, kChannelsPerThread) * g.y.size * g.x.size;
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(columns.dtype(), [&]<typename T>() {
+  VisitGpuFloat(columns.dtype(), [&]<typename T>() {
     gpu::LaunchElementwise(context, ColumnsToImages<T>, items, g, ReaderSpacing(g.y),
                            ReaderSpacing(g.x), items, columns.data<T>(), images->data<T>());
   });

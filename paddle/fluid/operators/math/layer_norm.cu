@@ -1,3 +1,4 @@
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/layer_norm.h"
 #include "paddle/fluid/operators/math/detail/layer_norm_gpu.h"
 
@@ -83,7 +84,7 @@ __global__ void __launch_bounds__(kMostThreadsInRow, 1)
 
 void LayerNorm(const GpuContext& context, const NormInputs& in, Tensor* y, Tensor* mean,
                Tensor* variance) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(in.x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(in.x.dtype(), [&]<typename T>() {
     LaunchNormRows<T>(context, NormalizeRows<T>, in.rows, in.width, in.As<T>(), y->data<T>(),
                       DataOrNull<T>(mean), DataOrNull<T>(variance));
   });
@@ -91,7 +92,7 @@ void LayerNorm(const GpuContext& context, const NormInputs& in, Tensor* y, Tenso
 
 void LayerNormGrad(const GpuContext& context, const NormInputs& in, const Tensor& dy, Tensor* dx,
                    Tensor* scale_terms) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(in.x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(in.x.dtype(), [&]<typename T>() {
     LaunchNormRows<T>(context, DifferentiateRows<T>, in.rows, in.width, in.As<T>(), dy.data<T>(),
                       DataOrNull<T>(dx), DataOrNull<gpu::Accumulator<T>>(scale_terms));
   });

@@ -1,3 +1,4 @@
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/lstm_backward_gpu.h"
 #include "paddle/fluid/operators/math/detail/lstm_forward_gpu.h"
 
@@ -78,8 +79,7 @@ void Forward(const GpuContext& context, const RecurrentInput& input,
 
 void LstmForward(const GpuContext& context, const RecurrentInput& input,
                  std::span<const LstmPass> passes) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(
-      input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
+  VisitGpuFloat(input.rows.dtype(), [&]<typename T>() { Forward<T>(context, input, passes); });
 }
 
 template <typename T>

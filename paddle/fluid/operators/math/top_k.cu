@@ -179,7 +179,7 @@ __global__ void Scatter(const int64_t* indices, Matrix<const T> values, Matrix<T
 }  // namespace
 
 void TopK(const GpuContext& context, const Tensor& x, Tensor* values, Tensor* indices) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     const auto method = values->columns() <= kLargestTournament ? ByTournament<T> : BySorting<T>;
     method(context, x.matrix<T>(), values->matrix<T>(), indices->data<int64_t>());
   });
@@ -187,7 +187,7 @@ void TopK(const GpuContext& context, const Tensor& x, Tensor* values, Tensor* in
 
 void ScatterColumns(const GpuContext& context, const Tensor& indices, const Tensor& values,
                     Tensor* out) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(values.dtype(), [&]<typename T>() {
+  VisitGpuFloat(values.dtype(), [&]<typename T>() {
     gpu::LaunchElementwise(context, Scatter<T>, values.numel(), indices.data<int64_t>(),
                            values.matrix<T>(), out->matrix<T>(), context.Faults(kBadColumnMessage));
   });

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "paddle/fluid/operators/math/detail/beam_search_gpu_kernels.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 
 namespace scull::math::detail {
 
@@ -67,8 +68,8 @@ void SearchOnGpu(const GpuContext& context, const BeamArguments& arguments) {
 
 template <BeamTuning kTuning>
 void LaunchBeamSearch(const GpuContext& context, const BeamArguments& arguments) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(
-      arguments.scores.dtype(), [&]<typename T>() { SearchOnGpu<kTuning, T>(context, arguments); });
+  VisitGpuFloat(arguments.scores.dtype(),
+                [&]<typename T>() { SearchOnGpu<kTuning, T>(context, arguments); });
 }
 
 }  // namespace scull::math::detail
