@@ -267,6 +267,17 @@ TEST(ConvChain, ReadsPlanarImages) {
   }
 }
 
+TEST(ConvChain, DoesNotWalkTheRowsOfAnEmptyImage) {
+  const CpuContext cpu(1);
+  const Tensor image(kF32, {1, int64_t{1} << 50, 0, 1});
+  const math::ImageTerm input[] = {{&image}};
+  Tensor out;
+  Tensor mean;
+  math::ConvChainFunctor(cpu, {})(cpu, input, nullptr, &out, &mean);
+  EXPECT_EQ(out.shape(), image.shape());
+  EXPECT_TRUE(std::isnan(mean.values<float>()[0]));
+}
+
 TEST(ConvChain, NamesWhatIsWrong) {
   Random random;
   const Layer layer = MakeLayer(random, Kind::kDense, {4, 3, 3, 3});

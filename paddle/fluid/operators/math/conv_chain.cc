@@ -1,5 +1,7 @@
 #include "paddle/fluid/operators/math/conv_chain.h"
 
+#include <cmath>
+
 #include "paddle/fluid/operators/math/detail/chain/schedule.h"
 
 namespace scull::math {
@@ -98,6 +100,10 @@ void ConvChainFunctor::operator()(const CpuContext& context, std::span<const Ima
       .Dims(shape);
   check.Output("out", out, DataType::kFloat32, shape);
   check.OptionalOutput("mean", mean, DataType::kFloat32, {batch, 1, 1, extent.channels});
+  if (out->numel() == 0) {
+    if (mean != nullptr) std::fill_n(mean->data<float>(), mean->numel(), NAN);
+    return;
+  }
 
   // To pointwise layers a batch is one tall image, which fills their tiles better.
   const Tensor* const plain = fits.empty() ? nullptr : source.plain();
