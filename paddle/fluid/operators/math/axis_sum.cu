@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "paddle/fluid/operators/math/detail/axis_sum.h"
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
@@ -106,17 +105,13 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-int64_t PowerOfTwoAbove(int64_t value) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value)));
-}
-
 // Teams are as large as the axis can keep busy. Down columns they leave a block at least 128
 // neighbouring bytes of each row, if it is that wide.
 Cut ChooseCut(const AxisSum& layout, int pack) {
   const int64_t per_load = layout.along_rows() ? pack : 1;
-  const int64_t across = std::min<int64_t>(PowerOfTwoAbove(CeilDiv(layout.inner, pack)), 8);
+  const int64_t across = std::min<int64_t>(PowerOfTwoFrom(CeilDiv(layout.inner, pack)), 8);
   const int64_t team =
-      std::min<int64_t>(PowerOfTwoAbove(CeilDiv(layout.count, per_load * kLoadsInFlight)),
+      std::min<int64_t>(PowerOfTwoFrom(CeilDiv(layout.count, per_load * kLoadsInFlight)),
                         layout.along_rows() ? gpu::kMinWarpSize : kThreads / across);
   const int64_t length = team * per_load * kLoadsPerThread;
   return {static_cast<int>(team), length, std::max<int64_t>(CeilDiv(layout.count, length), 1)};

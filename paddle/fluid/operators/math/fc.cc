@@ -4,18 +4,17 @@
 #include "paddle/fluid/operators/math/detail/fc.h"
 #include "paddle/fluid/operators/math/detail/gemm.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
+#include "paddle/fluid/operators/math/detail/shapes.h"
 #include "paddle/fluid/operators/math/detail/weight_check.h"
 #include "paddle/fluid/operators/math/math_function.h"
 
 namespace scull::math {
 namespace {
 
-Shape WithColumns(const Tensor& x, int64_t columns) {
-  return x.shape().Slice(0, x.rank() - 1).Append({columns});
-}
+using detail::WithColumns;
 
 void CheckX(ArgumentCheck& check, const Tensor& x, DataType dtype, int64_t depth) {
-  check.Input("x", x, {.strided = true}).Type(dtype).MinRank(1).Dims(WithColumns(x, depth));
+  check.Input("x", x, {.strided = true}).Type(dtype).MinRank(1).Dims(WithColumns(x.shape(), depth));
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ void FcFunctor<Context>::operator()(const Context& context, const Tensor& x,
   weight.CheckPackedFor(context, "fc");
   ArgumentCheck check(context, "fc");
   CheckX(check, x, weight.dtype(), weight.depth());
-  check.Output("y", y, x.dtype(), WithColumns(x, weight.width()),
+  check.Output("y", y, x.dtype(), WithColumns(x.shape(), weight.width()),
                {.strided = true, .lod = x.rank() > 1 ? x.lod() : Lod()});
   detail::Fc(context, x, weight, weights.bias_, options_.activation, y);
 }
@@ -60,7 +59,7 @@ void FcGradFunctor<Context>::operator()(const Context& context, const Tensor& x,
   const DataType dtype = weight.dtype();
   check.Input("weight", weight, {.strided = true}).Float().Rank(2);
   CheckX(check, x, dtype, weight.dim(0));
-  check.Input("y", y).Type(dtype).Dims(WithColumns(x, weight.dim(1)));
+  check.Input("y", y).Type(dtype).Dims(WithColumns(x.shape(), weight.dim(1)));
   check.Input("dy", dy).Like(y);
   check.OptionalOutput("dx", gradients.x, dtype, x.shape(), {.strided = true, .lod = x.lod()});
   check.OptionalOutput("dweight", gradients.weight, dtype, weight.shape());

@@ -1,5 +1,6 @@
 #include "paddle/fluid/operators/math/detail/activation_gpu.h"
 #include "paddle/fluid/operators/math/detail/fc.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/int8_product.h"
 #include "paddle/fluid/operators/math/detail/matmul.h"
 
@@ -32,7 +33,7 @@ void Fc(const GpuContext& context, const Tensor& x, const PackedWeight& weight,
     return int8::Multiply(context, x.matrix<float>(), weight.matrix<float>(), y->matrix<float>(),
                           bias.row<float>(), activation);
   }
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(x.dtype(), [&]<typename T>() {
+  VisitGpuFloat(x.dtype(), [&]<typename T>() {
     const Matrix<T> out = y->matrix<T>();
     Matmul<T>(context, x.matrix<T>(), weight.matrix<T>().Columns(0, out.columns), out);
     if (!bias.defined() && activation == Activation::kIdentity) return;

@@ -1,5 +1,6 @@
 // Our own matrix product, for where the vendor's cannot be had. Transposition is a matter of
 // strides and of which way adjacent threads run, so it needs no instantiations of its own.
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/gpu_product.h"
 #include "paddle/fluid/platform/gpu/device.h"
 
@@ -217,8 +218,7 @@ void LaunchProduct(const GpuContext& context, StridedProduct p) {
 }  // namespace
 
 void MultiplyWithKernels(const GpuContext& context, const StridedProduct& product) {
-  VisitType<float, double, gpu::Half, gpu::BFloat16>(
-      product.dtype, [&]<typename T>() { LaunchProduct<T>(context, product); });
+  VisitGpuFloat(product.dtype, [&]<typename T>() { LaunchProduct<T>(context, product); });
 }
 
 }  // namespace scull::math::detail

@@ -1,9 +1,9 @@
 // The threads that share threadIdx.y work on one matrix.
 #include <algorithm>
-#include <bit>
 
 #include "paddle/fluid/operators/math/blas.h"
 #include "paddle/fluid/operators/math/detail/block_row_reduce.h"
+#include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/matrix_inverse.h"
 
 namespace scull::math::detail {
@@ -178,7 +178,7 @@ void Invert(const GpuContext& context, int64_t count, int64_t n, const Tensor& x
       if (y->raw_data() != x.raw_data()) x.CopyTo(context, context.place(), y);
       return InvertByPanels<T>(context, count, n, y);
     }
-    const auto wanted = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(n * n / 8)));
+    const auto wanted = PowerOfTwoFrom(n * n / 8);
     const int64_t threads = std::min<int64_t>(wanted, kMostThreads);
     const int64_t teams = threads > context.warp_size() ? 1 : gpu::kMaxWarpSize / threads;
     gpu::Launch(context, InvertInShared<T>, CeilDiv(count, teams), {threads, teams},

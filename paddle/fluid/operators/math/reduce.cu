@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/reduce.h"
@@ -93,10 +92,6 @@ __global__ void __launch_bounds__(kThreads)
   if (out.indices == nullptr) return;
   out.indices[item] =
       in.indices != nullptr ? in.indices[top + best.index * layout.stride] : best.index;
-}
-
-int64_t PowerOfTwoFrom(int64_t value) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value)));
 }
 
 // Teams are as large as the axis can keep busy, while a warp still reads whole rows of columns.

@@ -1,6 +1,7 @@
 // Internal, for .cu files: arithmetic on packs, in rows of any width and alignment.
 #pragma once
 
+#include <bit>
 #include <type_traits>
 
 #include "paddle/fluid/framework/data_type.h"
@@ -11,6 +12,10 @@ namespace scull::math::detail {
 // For the launch bounds of kernels that keep many loads in flight. Left to itself, ptxas spills
 // their registers to fit more blocks on a multiprocessor.
 inline constexpr int kFewBlocks = 2;
+
+inline int64_t PowerOfTwoFrom(int64_t least) {
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(least)));
+}
 
 // Calls `visit.template operator()<T>()` for a floating-point type.
 template <typename Visitor>

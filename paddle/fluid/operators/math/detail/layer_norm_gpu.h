@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/row_launch.h"
@@ -22,8 +21,7 @@ void LaunchNormRows(const GpuContext& context, Kernel kernel, int64_t rows, int6
                     Arguments... arguments) {
   const int64_t packs = CeilDiv(width, gpu::kPackSize<T>);
   const int64_t wanted = std::max(CeilDiv(packs, 4), std::min<int64_t>(packs, 8));
-  LaunchOverRows(context, kernel, rows,
-                 static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), arguments...);
+  LaunchOverRows(context, kernel, rows, PowerOfTwoFrom(wanted), arguments...);
 }
 
 // The pack at `column` of a row of `width`, or `absent` throughout if there is no such row.

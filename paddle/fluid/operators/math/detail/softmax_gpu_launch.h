@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 #include "paddle/fluid/operators/math/detail/optional_data.h"
@@ -20,10 +19,6 @@ struct SoftmaxTuning {
   // blocks.
   int blocks_per_multiprocessor;
 };
-
-inline int64_t PowerOfTwoFrom(int64_t least) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(least)));
-}
 
 template <typename Fragment, typename T>
 void LaunchRows(const GpuContext& context, const SoftmaxTuning& tuning, SoftmaxLines lines,
