@@ -41,9 +41,9 @@ endif()
 set(scull_staging ${PROJECT_BINARY_DIR}/package)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/scull-config.cmake.in ${scull_staging}/scull-config.cmake
                @ONLY)
-# Before 1.0, a minor release may change the interface.
+# Every release keeps the interface of the earlier ones: see docs/promises.md.
 write_basic_package_version_file(${scull_staging}/scull-config-version.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES ${scull_staging}/scull-config.cmake ${scull_staging}/scull-config-version.cmake
         DESTINATION ${scull_package_dir} COMPONENT development)
 install(EXPORT scull NAMESPACE scull:: FILE scull-targets.cmake DESTINATION ${scull_package_dir}

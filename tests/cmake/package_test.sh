@@ -85,7 +85,7 @@ test_one_functor() {
   check_softmax functor/program
   expect_refusal Protobuf -DCOMPONENT=inference $no_protobuf
   expect_refusal "no library named softmin" -DCOMPONENT=softmin
-  expect_refusal 'requested version "0.0"' -DCOMPONENT=softmax -DVERSION=0.0
+  expect_refusal 'requested version "99"' -DCOMPONENT=softmax -DVERSION=99
 }
 
 test_subdirectory() {
@@ -102,8 +102,7 @@ report() {
 
 test_lac_runtime() {
   local full="moved prefix/bin/scull" small=$sibling/bin/scull lac segment bytes
-  compgen -G "$cache/lac-*-seg" >/dev/null || quietly "$root/tools/demo"
-  lac=$(compgen -G "$cache/lac-*-seg" | tail -n 1)
+  lac=$("$(python_tools demo pip)/python" "$root/python/scull/lac/fetch.py")/seg_model
 
   configure_like_build "$root" -DSCULL_OPS="$(report "$full" "$lac/model" scull_ops)"
   compile "$sibling" --target segment scull_command

@@ -13,7 +13,7 @@ struct FcSoftmaxOptions {
 // y = softmax(activation(x weight + bias)) along each row, with the results that fc.h and softmax.h
 // describe. The logits exist only in y, and on the CPU only for one band of rows at a time.
 //
-//   x  [M, K], float32 or float64; rows may be strided
+//   x  [M, K], float32 or float64, and on a GPU float16 or bfloat16; rows may be strided
 //   y  [M, N] with x's LoD; must not overlap x
 template <typename Context>
 class FcSoftmaxFunctor {

@@ -17,7 +17,8 @@ struct GruOptions {
   Activation candidate = Activation::kTanh;
 };
 
-// The plain weights of D > 0 units, all float32 or all float64. Leave out what is absent.
+// The plain weights of D > 0 units, all float32 or all float64. The forward pass on a GPU also
+// takes float16 or bfloat16. Leave out what is absent.
 struct GruParameters {
   // [D, 3D] in Paddle's layout, which is not one matrix: [Wu Wr] as [D, 2D], then Wc as [D, D].
   Tensor weight;

@@ -30,7 +30,8 @@ struct LstmOptions {
 };
 
 // The plain weights of D > 0 units with a hidden state of width P > 0, all float32 or all float64.
-// Without a projection P is D. Leave out what is absent.
+// The forward pass on a GPU also takes float16 or bfloat16. Without a projection P is D. Leave out
+// what is absent.
 struct LstmParameters {
   Tensor weight;             // [P, 4D]
   Tensor bias;               // 4D elements, and with peepholes 3D more: pi, pf and po

@@ -31,7 +31,8 @@ struct RnnOptions {
 };
 
 // The weights of one direction of one layer, or their gradients. A stack is a list of N of these,
-// by layer and then by direction, all float32 or all float64.
+// by layer and then by direction, all float32 or all float64. The forward pass on a GPU also takes
+// float16 or bfloat16.
 template <typename Pointee>
 struct RnnTensors {
   Pointee* input_weight = nullptr;   // [G D, the width of the layer's input]
