@@ -1,5 +1,6 @@
 #include "paddle/fluid/platform/thread_pool.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <thread>
 
 #include "tests/harness/device.h"
+#include "tests/harness/sanitizers.h"
 
 namespace scull::test {
 namespace {
@@ -51,6 +53,28 @@ TEST(ThreadPool, WorkersFallAsleepAndWakeAgain) {
   EXPECT_EQ(Meet(pool), ids);
 }
 
+TEST(ThreadPool, AWorkerOnItsCallersCpuKeepsItsAffinity) {
+  cpu_set_t all;
+  ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
+  cpu_set_t one = {};
+  CPU_SET(sched_getcpu(), &one);
+
+  for (const cpu_set_t& allowed : {all, one}) {
+    ThreadPool pool(2);
+    const int worker = Meet(pool)[1];
+    for (int round = 0; round < 20; ++round) {
+      for (const int id : {0, worker}) sched_setaffinity(id, sizeof one, &one);
+      Meet(pool);
+      sched_setaffinity(worker, sizeof allowed, &allowed);
+      Meet(pool);
+      cpu_set_t kept;
+      sched_getaffinity(worker, sizeof kept, &kept);
+      EXPECT_TRUE(CPU_EQUAL(&kept, &allowed));
+    }
+  }
+  sched_setaffinity(0, sizeof all, &all);
+}
+
 TEST(ThreadPool, ServesNestedAndConcurrentCallers) {
   ThreadPool pool(3);
   std::vector<std::jthread> callers(4);
@@ -77,9 +101,7 @@ TEST(ThreadPool, RethrowsTheErrorOfTheLowestTask) {
 }
 
 TEST(ThreadPool, HasAllItsThreadsInAForkedChild) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer does not let a forked child start threads";
-#endif
+  if (kThreadSanitizer) GTEST_SKIP() << "ThreadSanitizer does not let a forked child start threads";
   auto pool = std::make_unique<ThreadPool>(3);
   Meet(*pool);
   const pid_t child = fork();

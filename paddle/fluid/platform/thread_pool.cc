@@ -1,6 +1,7 @@
 #include "paddle/fluid/platform/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -22,6 +23,8 @@ namespace {
 constexpr int kMaxThreads = 4096;
 // Long enough to bridge the serial stretches of a model; waking a sleeper takes 50 us or more.
 constexpr auto kSpinTime = std::chrono::microseconds(300);
+// A move takes some tens of microseconds, and is in vain where threads outnumber CPUs.
+constexpr auto kTimeBetweenMoves = std::chrono::milliseconds(2);
 
 // Counts the fork() calls that led to this process. A child has none of its parent's threads.
 int ForkGeneration() {
@@ -78,6 +81,30 @@ class Signal {
   std::condition_variable wake_;
 };
 
+// Takes a worker off its caller's CPU. Linux may start or wake it there while another CPU is idle,
+// above all in a virtual machine, and then leave it for tens of milliseconds.
+class CpuChanger {
+ public:
+  void Avoid(int cpu) {
+    if (cpu < 0 || sched_getcpu() != cpu) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_move_) return;
+    next_move_ = now + kTimeBetweenMoves;
+
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    cpu_set_t others = allowed;
+    CPU_CLR(cpu, &others);
+    // The first call returns on another CPU, or fails if there is none; the second unpins.
+    if (sched_setaffinity(0, sizeof others, &others) == 0) {
+      sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+  }
+
+ private:
+  std::chrono::steady_clock::time_point next_move_;
+};
+
 }  // namespace
 
 // The workers of one process, and the job that they share.
@@ -119,6 +146,7 @@ class ThreadPool::Crew {
       ranges_[thread].end = PartStart(count, threads, thread + 1);
     }
     task_ = &task;
+    caller_cpu_.store(sched_getcpu(), std::memory_order_relaxed);
     gate_.fetch_or(kOpen, std::memory_order_release);
     ++job_number_;
     job_posted_.Notify();
@@ -143,9 +171,11 @@ class ThreadPool::Crew {
   static constexpr uint32_t kOpen = 1U << 31;
 
   void Serve(int thread) {
+    CpuChanger changer;
     for (uint32_t seen = 0; !stopping_;) {
       job_posted_.Await([&] { return job_number_ != seen; });
       seen = job_number_;
+      changer.Avoid(caller_cpu_.load(std::memory_order_relaxed));
       if ((gate_++ & kOpen) != 0) Work(thread);
       if (--gate_ == 0) job_left_.Notify();
     }
@@ -173,6 +203,7 @@ class ThreadPool::Crew {
   alignas(64) std::atomic<uint32_t> job_number_ = 0;
   std::atomic<uint32_t> gate_ = 0;
   const Task* task_ = nullptr;
+  std::atomic<int> caller_cpu_ = -1;
   std::atomic<bool> stopping_ = false;
   alignas(64) std::atomic<bool> busy_ = false;
   const int generation_ = ForkGeneration();
