@@ -7,7 +7,6 @@ if(SCULL_LIBFUZZER)
   target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
 else()
   add_library(fuzz_main OBJECT driver.cc)
-  target_compile_definitions(fuzz_main PRIVATE SCULL_SANITIZED=$<BOOL:${SCULL_SANITIZE}>)
 endif()
 target_link_libraries(fuzz_main PUBLIC fuzz_files)
 

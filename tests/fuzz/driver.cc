@@ -18,6 +18,7 @@
 #include "paddle/fluid/platform/enforce.h"
 #include "tests/framework/io/files.h"
 #include "tests/fuzz/fuzz_target.h"
+#include "tests/harness/sanitizers.h"
 
 namespace scull::test::fuzz {
 namespace {
@@ -66,7 +67,7 @@ std::string InputNumber(uint64_t number, const std::vector<std::string>& seeds) 
 
 // Makes a huge allocation end the process. A sanitizer needs the addresses, and has its own bound.
 void BoundMemory() {
-  if (SCULL_SANITIZED) return;
+  if (kSanitized) return;
   constexpr rlimit kGibibyte = {rlim_t{1} << 30, rlim_t{1} << 30};
   setrlimit(RLIMIT_DATA, &kGibibyte);
   std::set_new_handler(std::abort);
@@ -74,7 +75,7 @@ void BoundMemory() {
 
 // The reason for a refusal, or nothing. A hang ends the process.
 std::string Attempt(const std::string& input) {
-  constexpr itimerval kProcessorTime = {.it_value = {.tv_sec = SCULL_SANITIZED ? 100 : 3}};
+  constexpr itimerval kProcessorTime = {.it_value = {.tv_sec = kSanitized ? 100 : 3}};
   setitimer(ITIMER_PROF, &kProcessorTime, nullptr);
   try {
     Try(input);

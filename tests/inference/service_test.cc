@@ -8,6 +8,7 @@
 
 #include "paddle/fluid/platform/interruption.h"
 #include "tests/harness/device.h"
+#include "tests/harness/sanitizers.h"
 #include "tests/inference/tagger.h"
 
 #if defined(__x86_64__)
@@ -66,11 +67,9 @@ TEST(Service, LeavesFloatingPointModesAlone) {
   }
 }
 
-// Sanitizers hold freed memory back.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-
 // Once a tenth of the turns have warmed the process up, the rest must add nothing to speak of.
 void ExpectFlatMemory(int turns, const std::function<void(int)>& turn) {
+  if (kSanitized) GTEST_SKIP() << "sanitizers hold freed memory back";
   const auto mapped_bytes = [] {
     int64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
@@ -101,8 +100,6 @@ TEST(Service, KeepsMemoryFlatOverLoadsAndUnloads) {
     Load(tagger, {.threads = 2}).Run({{"words", Sentences({1 + turn % 50, 7})}});
   });
 }
-
-#endif
 
 }  // namespace
 }  // namespace scull::test
