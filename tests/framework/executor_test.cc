@@ -123,5 +123,13 @@ TEST_F(ExecutorTest, ThePlanRefusesWhatItCannotHonour) {
          [&](Node& /*node*/) { Add("second", 0), Add("first", 0), Add("second", 0); });
 }
 
+TEST(Graph, KeepsItsValuesInPlaceAsItGrows) {
+  Graph graph;
+  const ValueId first = graph.Add({.name = "first"});
+  const Value* const place = &graph.values[first];
+  for (int i = 0; i < 1000; ++i) graph.Add({});
+  EXPECT_EQ(&graph.values[first], place);
+}
+
 }  // namespace
 }  // namespace scull::test

@@ -1,6 +1,7 @@
 // Internal: the one form that every model file is read into.
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
 #include <string_view>
@@ -93,7 +94,7 @@ struct Block {
 struct Graph {
   ValueId Add(Value value);
 
-  std::vector<Value> values;
+  std::deque<Value> values;  // not a vector, so that Add leaves references to them valid
   Block main;
   // The names by which users know main.results, whichever values a pass puts there.
   std::vector<std::string> output_names;

@@ -50,7 +50,6 @@ class Rewriter {
   Tensor Scales(ValueId value) const;
   // The type that a parameter stands for, which is float32 if it is quantised.
   DataType TypeOf(ValueId parameter) const;
-  // This invalidates what Constant has returned.
   ValueId AddConstant(std::string name, Tensor elements, Tensor scales = {});
 
   // Makes all that read `from` read `to` instead.
