@@ -32,7 +32,7 @@ void CheckLayer(const CpuContext& context, const ChainLayer& layer) {
   if (layer.kind != Kind::kMaxPool) CheckWeights(context, layer);
   for (int i = 0; i < 2; ++i) {
     const auto [stride, dilation, before, after] = layer.axes[i];
-    SCULL_ENFORCE(std::min({stride - 1, dilation - 1, before, after}) >= 0 &&
+    SCULL_ENFORCE(std::min(stride, dilation) >= 1 && std::min(before, after) >= 0 &&
                       std::max({stride, dilation, before, after}) <= kLargestStep,
                   "conv_chain: stride and dilation must be from 1, and padding from 0, to {}; got "
                   "{}, {}, {} and {}",
