@@ -6,14 +6,13 @@
 #include "paddle/fluid/framework/registry.h"
 #include "paddle/fluid/operators/broadcast_input.h"
 #include "paddle/fluid/operators/ids_input.h"
+#include "paddle/fluid/operators/lookup_layer_norm_limits.h"
 #include "paddle/fluid/operators/math/cast.h"
 #include "paddle/fluid/operators/math/detail/broadcast.h"
 #include "paddle/fluid/operators/normalized_embedding.h"
 
 namespace scull::operators {
 namespace {
-
-constexpr size_t kMostTables = 8;  // as in the pass
 
 template <typename Context>
 class LookupLayerNormOp {
@@ -24,8 +23,8 @@ class LookupLayerNormOp {
         y_(op.Out("Y")),
         ids_end_in_one_(op.attributes().Get("ids_end_in_one", false)),
         norm_axis_(op.attributes().Get("begin_norm_axis", 1)) {
-    SCULL_ENFORCE(!ids_.empty() && ids_.size() <= kMostTables, "expected 1 to {} Ids, got {}",
-                  kMostTables, ids_.size());
+    SCULL_ENFORCE(!ids_.empty() && ids_.size() <= kMostLookupTables, "expected 1 to {} Ids, got {}",
+                  kMostLookupTables, ids_.size());
   }
 
   void Run(const Context& context, const Frame& frame) const {
@@ -34,7 +33,7 @@ class LookupLayerNormOp {
     SCULL_ENFORCE(tokens.rank() == norm_axis_, "Ids must have {} axes of tokens, got {}",
                   norm_axis_, common);
     Scratch scratch(context);
-    std::array<Tensor, kMostTables> columns;
+    std::array<Tensor, kMostLookupTables> columns;
     const std::span<const Tensor*> list = scratch.TakeHost<const Tensor*>(std::ssize(ids_));
     Lod lod;
     for (size_t k = 0; k < ids_.size(); ++k) {

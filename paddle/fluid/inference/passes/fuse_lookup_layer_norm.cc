@@ -2,11 +2,10 @@
 #include <algorithm>
 
 #include "paddle/fluid/inference/passes/sums.h"
+#include "paddle/fluid/operators/lookup_layer_norm_limits.h"
 
 namespace scull::passes {
 namespace {
-
-constexpr size_t kMostTables = 8;  // as in the operator
 
 // The look-ups whose sum is `value`, in the order in which it adds them. Empty if it is no such
 // sum.
@@ -17,7 +16,7 @@ std::vector<const Node*> Lookups(const Rewriter& rewriter, ValueId value) {
     const ValueId term = add != nullptr ? add->inputs.Single("Y") : value;
     const Node* lookup = rewriter.SoleProducer(term, "lookup_table");
     if (lookup == nullptr) lookup = rewriter.SoleProducer(term, "lookup_table_v2");
-    if (lookup == nullptr || lookups.size() == kMostTables) return {};
+    if (lookup == nullptr || lookups.size() == operators::kMostLookupTables) return {};
     lookups.insert(lookups.begin(), lookup);
     value = add != nullptr ? add->inputs.Single("X") : kNoValue;
   }
