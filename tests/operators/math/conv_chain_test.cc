@@ -293,9 +293,9 @@ TEST(ConvChain, NamesWhatIsWrong) {
     device.ExpectError({"spans 3", "size of 2"}, [&] { run({1, 2, 5, 2}, {1, 2, 5, 1}); });
     device.ExpectError({"do not go together"}, [&] { run({1, 5, 5, 2}, {1, 1, 5, 1}); });
     for (const int64_t stride : {int64_t{0}, INT64_MIN}) {
-      ChainLayer layer = MakeLayer(random, Kind::kDense, {1, 1, 1, 1}, Padded(0, 1));
-      layer.axes[1].stride = stride;
-      device.ExpectError({"stride"}, [&] { Pack(device, {layer}); });
+      device.ExpectError({"stride"}, [&] {
+        Pack(device, {MakeLayer(random, Kind::kDense, {1, 1, 1, 1}, Padded(0, stride))});
+      });
     }
   });
 }
