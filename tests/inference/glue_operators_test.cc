@@ -30,6 +30,7 @@ struct Call {
   ProgramEncoder::AttributeMap attributes;
   int count = 1;
   std::string slot = "Out";
+  Limits limits;
 };
 
 // The outputs as "[2] 0 1; [] 2". With `backward` each is its own seed, and the text is that of the
@@ -45,7 +46,7 @@ std::string Apply(const Call& call, const std::string& backward = "") {
   for (int i = 0; i < call.count; ++i) names[i] = fmt::format("out{}", i);
   writer.Op(call.type, slots, {{call.slot, names}}, call.attributes);
   for (const std::string& name : names) writer.Output(name);
-  TensorMap outputs = Load(writer).Run(call.inputs);
+  TensorMap outputs = Load(writer, {.device = kDevice, .limits = call.limits}).Run(call.inputs);
   if (!backward.empty()) {
     TensorMap inputs = call.inputs;
     for (const std::string& name : names) inputs[name + "@GRAD"] = outputs.at(name);
@@ -157,8 +158,9 @@ TEST(GlueOperators, SliceNothingFromAVastEmptyTensor) {
   const Tensor x = Ramp({0, 1, 1, 1, 1, 1, 1, 1, int64_t{1} << 60});
   const Integers axes = {1, 2, 3, 4, 5, 6, 7, 8};
   const Integers past(axes.size(), INT64_MAX);
-  EXPECT_EQ(Apply({"slice", {{"Input", x}}, {{"axes", axes}, {"starts", past}, {"ends", past}}}),
-            "[0, 0, 0, 0, 0, 0, 0, 0, 0]");
+  Call call = {"slice", {{"Input", x}}, {{"axes", axes}, {"starts", past}, {"ends", past}}};
+  call.limits.tensor_bytes = INT64_MAX;  // for the copy that a GPU takes
+  EXPECT_EQ(Apply(call), "[0, 0, 0, 0, 0, 0, 0, 0, 0]");
 }
 
 TEST(GlueOperators, Expand) {
