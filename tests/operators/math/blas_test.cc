@@ -67,6 +67,15 @@ TEST(BlasGemm, CoversResultsOfSeveralTiles) {
   ExpectGemm(kF32, {{50, 4000}, {4000, 45}, {50, 45}}, {}, 0);
 }
 
+TEST(BlasGemm, ReadsNothingPastEightRowsOfOddWidth) {
+  for (const int64_t m : {2, 9}) {
+    for (const int64_t n : {2, 9}) {
+      ExpectGemm(kF32, {{m, 16}, {16, n}, {m, n}}, {.transpose_a = true, .beta = 0.5}, 0);
+      ExpectGemm(kF32, {{m, 8}, {8, n}, {m, n}}, {.transpose_b = m > n, .alpha = 2}, 0);
+    }
+  }
+}
+
 TEST(BlasGemm, ReadsNoFactorWhenAlphaIsZero) {
   for (const double beta : {0.0, 2.0}) {
     ExpectGemm(kF32, {{3, 4}, {4, 5}, {3, 5}}, {.alpha = 0, .beta = beta}, 1);
@@ -222,6 +231,13 @@ TEST(BlasTrsm, SolvesEveryForm) {
     ExpectTrsm(kF32, 2, 3, 131, {.right = right}, false);
     ExpectTrsm(kF32, 2, 0, 3, {.right = right}, false);
     ExpectTrsm(kF32, 2, 3, 0, {.right = right}, false);
+  }
+}
+
+TEST(BlasTrsm, ReadsNothingPastEightRowsOfOddWidth) {
+  for (int flags = 0; flags < 8; ++flags) {
+    const math::TrsmOptions options = {(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0};
+    for (const int64_t systems : {1, 9}) ExpectTrsm(kF32, 1, 16, systems, options, false);
   }
 }
 

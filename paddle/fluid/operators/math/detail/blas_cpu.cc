@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <type_traits>
 
 #include "paddle/fluid/operators/math/detail/blas.h"
 #include "paddle/fluid/platform/dynload/openblas.h"
@@ -14,6 +15,17 @@ namespace cblas = dynload::cblas;
 
 // About as many multiply-adds take the time of one element of CpuOptions::grain.
 constexpr int64_t kMultipliesPerElement = 8;
+
+// On a Cortex-A53 or A55, OpenBLAS 0.3.21 reads one float past the last row when it packs rows of
+// odd width (sgemm_tcopy_8). At the end of a matrix that can fault.
+template <typename T>
+constexpr bool PackingMayOverrun([[maybe_unused]] int width) {
+#if defined(__aarch64__)
+  return std::is_same_v<T, float> && width % 2 != 0;
+#else
+  return false;
+#endif
+}
 
 template <typename T>
 const cblas::Routines<T>& Routines() {
@@ -118,9 +130,19 @@ void MultiplyTile(const StridedProduct& p, const Tile& tile) {
   T* c = p.c.At<T>(tile.item, tile.row, tile.column);
   const auto turn = TakeTurn();
   if (tile.rows > 1 && tile.columns > 1) {
-    Routines<T>().gemm(cblas::kRowMajor, Flag(p.a.transposed), Flag(p.b.transposed), tile.rows,
-                       tile.columns, Narrow(p.k), static_cast<T>(p.alpha), a, Narrow(p.a.stride), b,
-                       Narrow(p.b.stride), static_cast<T>(p.beta), c, Narrow(p.c.stride));
+    const auto add_terms = [&](int first, int count, double beta) {
+      Routines<T>().gemm(cblas::kRowMajor, Flag(p.a.transposed), Flag(p.b.transposed), tile.rows,
+                         tile.columns, count, static_cast<T>(p.alpha),
+                         a + first * p.a.column_step(), Narrow(p.a.stride),
+                         b + first * p.b.row_step(), Narrow(p.b.stride), static_cast<T>(beta), c,
+                         Narrow(p.c.stride));
+    };
+    const int k = Narrow(p.k);
+    // A lone row is packed without harm, and an overrun of the row before it stays in the matrix.
+    const bool last_apart = k > 1 && ((p.a.transposed && PackingMayOverrun<T>(tile.rows)) ||
+                                      (!p.b.transposed && PackingMayOverrun<T>(tile.columns)));
+    add_terms(0, last_apart ? k - 1 : k, p.beta);
+    if (last_apart) add_terms(k - 1, 1, 1);
     return;
   }
   // gemv packs nothing. Whether its own beta = 0 clears a NaN differs between releases.
@@ -130,6 +152,32 @@ void MultiplyTile(const StridedProduct& p, const Tile& tile) {
   } else {
     AddMatrixVector(p, p.a, a, tile.rows, b, p.b.row_step(), c, p.c.stride);
   }
+}
+
+// Solves `count` systems of order n in place: the rows of x if options.right, or else its columns.
+template <typename T>
+void SolveTile(const CpuContext& context, const TrsmOptions& options, Matrix<const T> triangle,
+               int count, T* x, int64_t stride) {
+  const int n = Narrow(triangle.rows);
+  const auto solve = [&](int systems, T* first, int64_t row_stride) {
+    const auto turn = TakeTurn();
+    Routines<T>().trsm(cblas::kRowMajor, options.right ? cblas::kRight : cblas::kLeft,
+                       options.upper ? cblas::kUpper : cblas::kLower, Flag(options.transpose),
+                       options.unit_diagonal ? cblas::kUnit : cblas::kNonUnit,
+                       options.right ? systems : n, options.right ? n : systems,
+                       static_cast<T>(options.alpha), triangle.data, Narrow(triangle.stride), first,
+                       Narrow(row_stride));
+  };
+  if (options.right || !PackingMayOverrun<T>(count)) return solve(count, x, stride);
+
+  // The odd column is solved in a copy, which has room for the overrun.
+  const int last = count - 1;
+  if (last > 0) solve(last, x, stride);
+  Scratch scratch(context);
+  T* const column = scratch.Take<T>(int64_t{n} + 1);
+  for (int i = 0; i < n; ++i) column[i] = x[i * stride + last];
+  solve(1, column, 1);
+  for (int i = 0; i < n; ++i) x[i * stride + last] = column[i];
 }
 
 constexpr int64_t kVectorBlock = 8192;
@@ -171,15 +219,10 @@ void SolveTriangular(const CpuContext& context, const TrsmOptions& options, cons
         const int64_t item = index / tiles;
         const int64_t first = index % tiles * kSystemsPerTile;
         const int count = Narrow(std::min(kSystemsPerTile, systems - first));
-        const auto turn = TakeTurn();
-        Routines<T>().trsm(
-            cblas::kRowMajor, options.right ? cblas::kRight : cblas::kLeft,
-            options.upper ? cblas::kUpper : cblas::kLower, Flag(options.transpose),
-            options.unit_diagonal ? cblas::kUnit : cblas::kNonUnit, options.right ? count : n,
-            options.right ? n : count, static_cast<T>(options.alpha),
-            triangles.At<const T>(item, 0, 0), Narrow(triangles.stride),
-            options.right ? solutions.At<T>(item, first, 0) : solutions.At<T>(item, 0, first),
-            Narrow(solutions.stride));
+        T* const start =
+            options.right ? solutions.At<T>(item, first, 0) : solutions.At<T>(item, 0, first);
+        SolveTile<T>(context, options, {triangles.At<const T>(item, 0, 0), n, n, triangles.stride},
+                     count, start, solutions.stride);
       }
     });
   });
