@@ -39,12 +39,12 @@ struct Whole {
   HWY_INLINE void Store(Vec<T> value, T* to) const { hn::StoreU(value, Tag<T>(), to); }
 };
 
-// Access to an array's last `count` elements. It touches no memory beyond them.
+// Access to an array's last `count` elements, which may be none. It touches no memory beyond them.
 template <typename T>
 struct Partial {
   // The other lanes are zero.
   HWY_INLINE Vec<T> Load(const T* from) const {
-#if HWY_MEM_OPS_MIGHT_FAULT
+#if HWY_MEM_OPS_MIGHT_FAULT || HWY_TARGET == HWY_SCALAR  // whose MaskedLoad always reads
     T lanes[hn::MaxLanes(Tag<T>())] = {};
     Copy(from, lanes);
     return hn::LoadU(Tag<T>(), lanes);
