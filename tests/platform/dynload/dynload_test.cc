@@ -33,16 +33,27 @@ TEST(Dynload, AnAbsentLibraryHasAStatusAndFailsOnlyWhenRequired) {
 }
 
 TEST(Dynload, OpensTheFirstFileThatLoadsAndNamesAMissingSymbol) {
-  const SharedLibrary library({"libabsent.so.1", SERIAL_OPENBLAS});
-  EXPECT_EQ(library.file(), SERIAL_OPENBLAS);
-  EXPECT_TRUE(SharedLibrary({SERIAL_OPENBLAS}).was_open());
+  const SharedLibrary library({"libabsent.so.1", FAKE_OPENBLAS});
+  EXPECT_EQ(library.file(), FAKE_OPENBLAS);
+  EXPECT_TRUE(SharedLibrary({FAKE_OPENBLAS}).was_open());
   void (*function)() = nullptr;
   ExpectError({"lacks cblas_sgemm"}, [&] { library.Bind("cblas_sgemm", &function); });
 }
 
-TEST(Dynload, RejectsTheSerialOpenBlas) {
-  ExpectError({"is the serial build", "install the pthread build"},
-              [] { OpenBlas::From(SharedLibrary({SERIAL_OPENBLAS})); });
+TEST(Dynload, RejectsAnOpenBlasThatItCannotCall) {
+  const SharedLibrary library({FAKE_OPENBLAS});
+  void (*pose_as)(int parallel, const char* config) = nullptr;
+  library.Bind("pose_as", &pose_as);
+  const auto load = [&] { OpenBlas::From(library); };
+
+  pose_as(0, "OpenBLAS SINGLE_THREADED");
+  ExpectError({"is the serial build", "install the pthread build"}, load);
+  pose_as(1, "OpenBLAS USE64BITINT");
+  ExpectError({"64-bit sizes"}, load);
+#if defined(__x86_64__)  // no current CPU has 3DNow!
+  pose_as(1, "OpenBLAS DYNAMIC_ARCH Opteron");
+  ExpectError({"3DNow!", "OPENBLAS_CORETYPE=Prescott"}, load);
+#endif
 }
 
 TEST(Dynload, OpenBlasWorksAndKeepsNoThreads) {

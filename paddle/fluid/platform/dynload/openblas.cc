@@ -8,6 +8,10 @@
 #include <string_view>
 #include <thread>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace scull::dynload {
 namespace {
 
@@ -47,6 +51,18 @@ int MaxCallers(const std::string& config) {
   if (at == std::string::npos) return kLeast;
   const auto threads = std::strtol(config.c_str() + at + kKey.size(), nullptr, 10);
   return std::max(kLeast, static_cast<int>(threads));
+}
+
+// QEMU's default CPU calls itself an Opteron, but lacks the 3DNow! that those kernels use.
+bool ChoseKernelsThatCannotRun([[maybe_unused]] const std::string& config) {
+#if defined(__x86_64__)
+  unsigned unused = 0;
+  unsigned features = 0;
+  __get_cpuid(0x80000001, &unused, &unused, &unused, &features);
+  return config.find("Opteron") != std::string::npos && (features & bit_3DNOW) == 0;
+#else
+  return false;
+#endif
 }
 
 std::atomic<int> callers = 0;
@@ -97,6 +113,12 @@ OpenBlas OpenBlas::From(const SharedLibrary& library) {
   }
   if (config.find("USE64BITINT") != std::string::npos) {
     Fail(ErrorCode::kUnavailable, "{} takes 64-bit sizes; install a build with 32-bit ones",
+         library.file());
+  }
+  if (ChoseKernelsThatCannotRun(config)) {
+    Fail(ErrorCode::kUnavailable,
+         "{} chose its kernels for an Opteron, but this CPU lacks 3DNow!; set the environment "
+         "variable OPENBLAS_CORETYPE=Prescott",
          library.file());
   }
   OpenBlas blas = {fmt::format("{} ({})", library.file(), config), MaxCallers(config),

@@ -38,7 +38,8 @@ struct OpenBlas {
   static constexpr const char* kName = "OpenBLAS";
 
   static OpenBlas Load();
-  // Throws kUnavailable for a build that we cannot call: the serial one, or one with 64-bit sizes.
+  // Throws kUnavailable for a build that we cannot call: the serial one, one with 64-bit sizes, or
+  // one whose kernels this CPU cannot run.
   static OpenBlas From(const SharedLibrary& library);
 
   template <typename T>
