@@ -16,7 +16,7 @@ namespace cblas = dynload::cblas;
 // About as many multiply-adds take the time of one element of CpuOptions::grain.
 constexpr int64_t kMultipliesPerElement = 8;
 
-// On a Cortex-A53 or A55, OpenBLAS 0.3.21 reads one float past the last row when it packs rows of
+// On a Cortex-A53, OpenBLAS 0.3.21 reads one float past the last row when it packs rows of
 // odd width (sgemm_tcopy_8). At the end of a matrix that can fault.
 template <typename T>
 constexpr bool PackingMayOverrun([[maybe_unused]] int width) {
