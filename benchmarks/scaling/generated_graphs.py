@@ -1,11 +1,13 @@
 """Graphs of any size, on tensors so small that the cost is the runtime's and not the functors'."""
 
 from collections.abc import Callable
+from functools import partial
 
-from program_desc import BOOL, Program
+from program_desc import BOOL, Attribute, Program
 
 Maker = Callable[[int], Program]
 WIDTH = 16
+IMAGE = (-1, WIDTH, -1, -1)
 
 
 def chain(size: int) -> Program:
@@ -47,7 +49,7 @@ def dense_layers(size: int) -> Program:
 
 
 def convolve(program: Program, x: str) -> str:
-    y = program.variable((-1, WIDTH, -1, -1))
+    y = program.variable(IMAGE)
     inputs = {"Input": [x], "Filter": [program.parameter(1 / WIDTH, WIDTH, WIDTH, 1, 1)]}
     program.add("conv2d", inputs, {"Output": [y]}, strides=[1, 1], paddings=[0, 0])
     return y
@@ -67,6 +69,33 @@ def convolution_heads(size: int) -> Program:
     x = program.input(1, WIDTH, 4, 4)
     for _ in range(size):
         program.output(convolve(program, x))
+    return program
+
+
+def image_steps(kind: str, size: int, **attributes: Attribute) -> Program:
+    """A convolution, and then a row of operators that the layout pass must follow."""
+    program = Program()
+    x = convolve(program, program.input(1, WIDTH, 4, 4))
+    for _ in range(size):
+        x, before = program.variable(IMAGE), x
+        program.add(kind, {"X": [before]}, {"Out": [x]}, **attributes)
+    program.output(x)
+    return program
+
+
+def joined_images(size: int) -> Program:
+    """Branches of one convolution, which are both summed and concatenated."""
+    program = Program()
+    x = convolve(program, program.input(1, WIDTH, 4, 4))
+    images = [program.variable(IMAGE) for _ in range(size)]
+    total, joined = x, program.variable((-1, -1, -1, -1))
+    for image in images:
+        program.add("tanh", {"X": [x]}, {"Out": [image]})
+        total, before = program.variable(IMAGE), total
+        program.add("elementwise_add", {"X": [before], "Y": [image]}, {"Out": [total]})
+    program.add("concat", {"X": images}, {"Out": [joined]}, axis=1)
+    program.output(total)
+    program.output(joined)
     return program
 
 
@@ -94,5 +123,8 @@ GRAPHS: dict[str, Maker] = {
     "dense layers, two parameters each": dense_layers,
     "convolutions in a row": convolutions,
     "convolutions side by side": convolution_heads,
+    "pools in a row": partial(image_steps, "pool2d", pooling_type="max", ksize=[1, 1]),
+    "transposes in a row": partial(image_steps, "transpose2", axis=[0, 1, 3, 2]),
+    "images summed and concatenated": joined_images,
     "loops": loops,
 }

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-Attribute = int | float | list[int]
+Attribute = int | float | str | list[int]
 Slots = dict[str, list[str]]
 
 BOOL, FLOAT32 = 0, 5
@@ -33,6 +33,8 @@ def attribute(name: str, value: Attribute) -> bytes:
         kind, data = 3, b"".join(field(6, item) for item in value)
     elif isinstance(value, float):
         kind, data = 1, field(4, value)
+    elif isinstance(value, str):
+        kind, data = 2, field(5, value)
     else:
         kind, data = (8, field(12, value)) if name == "sub_block" else (0, field(3, value))
     return field(1, name) + field(2, kind) + data

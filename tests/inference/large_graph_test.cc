@@ -1,6 +1,4 @@
-// Graphs far larger than real ones, for the steps that could take quadratic time.
-#include <ctime>
-
+// Graphs far larger than real ones. benchmarks/scaling measures how their cost grows.
 #include "paddle/fluid/inference/layers.h"
 #include "tests/harness/device.h"
 #include "tests/inference/sketch.h"
@@ -10,19 +8,12 @@ namespace {
 
 using Ints = std::vector<int64_t>;
 
-// Sixteen times the size would take 256 times as long if the work were quadratic.
-void ExpectLinear(int size, const std::function<void(int)>& work) {
-  const auto ticks = [&](int times) {
-    const std::clock_t start = std::clock();
-    work(times * size);
-    return std::clock() - start;
-  };
-  const std::clock_t small = ticks(1);
-  EXPECT_LT(ticks(16), 80 * small);
-}
+constexpr int kCount = 1000;
 
-void LoadAndRun(const Sketch& net, const std::string& output) {
-  Load(net.Fetching({output}), {.threads = 1}).Run(net.inputs());
+void ExpectPassesKeepTheResult(const Sketch& net, const std::string& output) {
+  const ProgramEncoder writer = net.Fetching({output});
+  ExpectSame(Load(writer).Run(net.inputs()), Load(writer, {.optimize = false}).Run(net.inputs()),
+             1e-5);
 }
 
 std::string Conv(Sketch& net, const std::string& image) {
@@ -37,74 +28,64 @@ std::vector<std::string> Branches(Sketch& net, int count) {
   return branches;
 }
 
-std::string SumOfImages(Sketch& net, int count) {
-  std::string sum;
-  for (const std::string& term : Branches(net, count))
-    sum = sum.empty() ? term : net.Binary("elementwise_add", sum, term);
-  return sum;
-}
-
 TEST(LargeGraph, OfLoops) {
-  ExpectLinear(200, [](int loops) {
-    Sketch net;
-    const auto x = net.Input({1, 2, 3, 3});
-    const auto go = net.Input(TensorOf<bool>({1}, {true}));
-    ProgramEncoder& writer = net.writer();
-    for (int i = 0; i < loops; ++i) {
-      const auto more = net.Unary("assign", go);
-      writer.BeginBody();
-      writer.Op("tanh", {{"X", {net.Unary("assign", x)}}}, {{"Out", {x}}});
-      writer.Op("logical_not", {{"X", {more}}}, {{"Out", {more}}});
-      writer.Op("while", {{"Condition", {more}}}, {}, {{"sub_block", writer.EndBody()}});
-    }
-    LoadAndRun(net, x);
-  });
+  Sketch net;
+  const auto x = net.Input(TensorOf<float>({1}, {0}));
+  const auto go = net.Input(TensorOf<bool>({1}, {true}));
+  ProgramEncoder& writer = net.writer();
+  for (int i = 0; i < kCount; ++i) {
+    const auto more = net.Unary("assign", go);
+    writer.BeginBody();
+    writer.Op("scale", {{"X", {net.Unary("assign", x)}}}, {{"Out", {x}}}, {{"bias", 1.0}});
+    writer.Op("logical_not", {{"X", {more}}}, {{"Out", {more}}});
+    writer.Op("while", {{"Condition", {more}}}, {}, {{"sub_block", writer.EndBody()}});
+  }
+  EXPECT_EQ(Load(net.Fetching({x})).Run(net.inputs()).at(x).values<float>()[0], kCount);
 }
 
 TEST(LargeGraph, OfTransposes) {
-  ExpectLinear(400, [](int count) {
-    Sketch net;
-    auto x = net.Input({1, 2, 2, 2});
-    for (int i = 0; i < count; ++i) x = net.Unary("transpose2", x, {{"axis", Ints{0, 2, 1, 3}}});
-    LoadAndRun(net, x);
-  });
+  Sketch net;
+  auto x = net.Input({1, 2, 2, 2});
+  for (int i = 0; i <= kCount; ++i) x = net.Unary("transpose2", x, {{"axis", Ints{0, 2, 1, 3}}});
+  ExpectPassesKeepTheResult(net, x);
 }
 
 TEST(LargeGraph, OfPools) {
-  ExpectLinear(150, [](int count) {
-    Sketch net;
-    auto x = Conv(net, net.Input({1, 2, 3, 3}));
-    for (int i = 0; i < count; ++i)
-      x = net.Unary("pool2d", x, {{"pooling_type", std::string("max")}, {"ksize", Ints{1, 1}}});
-    LoadAndRun(net, x);
-  });
+  Sketch net;
+  auto x = Conv(net, net.Input({1, 2, 3, 3}));
+  for (int i = 0; i < kCount; ++i) {
+    x = net.Unary("pool2d", x, {{"pooling_type", std::string("max")}, {"ksize", Ints{1, 1}}});
+  }
+  ExpectPassesKeepTheResult(net, x);
 }
 
 TEST(LargeGraph, OfASumOfImages) {
-  ExpectLinear(150, [](int count) {
-    Sketch net;
-    LoadAndRun(net, SumOfImages(net, count));
-  });
+  constexpr int kTerms = 300;  // more would round beyond the bound
   Sketch net;
-  net.Optimize({net.Unary("scale", SumOfImages(net, 300), {{"scale", 1.0 / 300}})});
+  std::string sum;
+  for (const std::string& term : Branches(net, kTerms)) {
+    sum = sum.empty() ? term : net.Binary("elementwise_add", sum, term);
+  }
+  ExpectPassesKeepTheResult(net, net.Unary("scale", sum, {{"scale", 1.0 / kTerms}}));
 }
 
 TEST(LargeGraph, OfAConcatenationOfImages) {
-  ExpectLinear(400, [](int count) {
-    Sketch net;
-    LoadAndRun(net, net.Op("concat", {{"X", Branches(net, count)}}, {{"axis", int64_t{1}}}));
-  });
+  Sketch net;
+  ExpectPassesKeepTheResult(
+      net, net.Op("concat", {{"X", Branches(net, kCount)}}, {{"axis", int64_t{1}}}));
 }
 
 TEST(LargeGraph, ThatIsBuilt) {
-  ExpectLinear(200, [](int count) {
-    GraphBuilder graph;
-    for (int i = 0; i < count; ++i) {
-      const Var x = graph.AddInput(graph.UnusedName("x"), DataType::kFloat32, {2});
-      graph.AddOutput(fmt::format("y{}", i), layers::Activation(graph, x, "tanh"));
-    }
-    graph.Compile({.threads = 1});
-  });
+  GraphBuilder graph;
+  TensorMap inputs, want;
+  for (int i = 0; i < kCount; ++i) {
+    const std::string x = graph.UnusedName("x"), y = fmt::format("y{}", i);
+    graph.AddOutput(y,
+                    layers::Activation(graph, graph.AddInput(x, DataType::kFloat32, {1}), "abs"));
+    inputs[x] = TensorOf<float>({1}, {static_cast<float>(-i)});
+    want[y] = TensorOf<float>({1}, {static_cast<float>(i)});
+  }
+  ExpectSame(graph.Compile().Run(inputs), want, 0);
 }
 
 }  // namespace
