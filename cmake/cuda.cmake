@@ -46,6 +46,8 @@ endif()
 set(scull_cuda_flags --expt-relaxed-constexpr --extended-lambda -Xptxas=--warn-on-spills
     -Xcompiler=-ffp-contract=off,-ffunction-sections,-fdata-sections
     -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-Wno-psabi,-Wno-restrict)
+# By default CUDA 13 packs only PTX. This cuts the device code to about a third.
+list(APPEND scull_cuda_flags -Xfatbin=-compress-all)
 # fmt 9 turns constexpr off for nvcc, but still checks its format strings at compile time.
 list(APPEND scull_cuda_flags -DFMT_USE_CONSTEXPR=1)
 # Matrix<const T> has a conversion to itself, which is harmless.

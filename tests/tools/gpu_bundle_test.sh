@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Packs an emu bundle, moves it, and runs a few of its tests and one small benchmark.
+# Packs an emu bundle, moves it, and runs a few of its tests and one small benchmark. Then packs a
+# cuda one, which must keep to the size limit.
 set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../../tools/common.sh"
@@ -28,4 +29,5 @@ expect 0 'moved here/lib/libfmt' env LD_DEBUG=libs "$scratch/moved here/bin/scul
 expect 1 'no test matches' "$run" --tests=Absent test
 expect 2 'unknown argument' "$run" --absent
 expect 77 'No GPU was found' env SCULL_EMU_DEVICES=0 "$run"
+expect 0 ' MB$' "$root/tools/gpu_bundle" cuda "$scratch/cuda"
 echo "gpu_bundle: passed"
