@@ -4,8 +4,11 @@
 
 #include "paddle/fluid/framework/graph.h"
 #include "paddle/fluid/inference/layers.h"
+#include "paddle/fluid/platform/allocation_limit.h"
+#include "paddle/fluid/platform/device_context_manager.h"
 #include "paddle/fluid/platform/interruption.h"
 #include "paddle/fluid/platform/profiler.h"
+#include "paddle/fluid/training/parameter_set.h"
 #include "tests/harness/device.h"
 #include "tests/training/models.h"
 
@@ -214,6 +217,32 @@ TEST(Trainer, IsAsItWasWhereverAStepIsInterrupted) {
     EXPECT_EQ(stopped.Step(batches), calm.Step(batches));  // so Adam's moments are the same too
     ExpectSame(stopped.Parameters(), calm.Parameters(), 0);
   }
+}
+
+TEST(Trainer, UpdatesWithNoMemoryToSpare) {
+  DeviceContextManager devices;
+  const DeviceContext& context = devices.Get(kDevice);
+  const auto on_device = [&](const Tensor& host) { return host.CopyTo(context, kDevice); };
+  const training::StepGraph step = {.parameters = {{"dense", TensorOf<float>({2}, {3, 4})},
+                                                   {"table", TensorOf<float>({2, 1}, {0, 2})}},
+                                    .sparse = {false, true}};
+  training::ParameterSet weights(context, step, {.rule = OptimizerRule::kLamb, .weight_decay = 0});
+  const Tensor dense = on_device(TensorOf<float>({2}, {1, 0}));
+  const SelectedRows sparse = {2, on_device(TensorOf<int64_t>({1}, {1})),
+                               on_device(TensorOf<float>({1, 1}, {-1}))};
+  const training::Entry gradients[] = {{.dense = &dense}, {.sparse = &sparse}};
+  {
+    const AllocationLimit nothing(0);
+    weights.Update({.learning_rate = 0.5}, {.weight = 1, .gradients = gradients});
+  }
+  // Each moves by half of its norm.
+  const auto on_host = [&](int i) {
+    return weights.parameters()[i].tensor.CopyTo(context, Place::Cpu());
+  };
+  ExpectSame(
+      {{"dense", on_host(0)}, {"table", on_host(1)}},
+      {{"dense", TensorOf<float>({2}, {0.5, 4})}, {"table", TensorOf<float>({2, 1}, {0, 3})}},
+      1e-6f);
 }
 
 TEST(Trainer, NamesAGradientThatIsNotFinite) {

@@ -1,11 +1,21 @@
 #include "paddle/fluid/training/parameter_set.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "paddle/fluid/operators/math/detail/optimizer_step.h"
 #include "paddle/fluid/operators/math/global_norm.h"
 #include "paddle/fluid/training/on_device.h"
 
 namespace scull::training {
+namespace {
+
+math::detail::StepGradient GradientOf(const Entry& entry) {
+  if (entry.dense != nullptr) return {*entry.dense};
+  return {entry.sparse->value, /*sparse=*/true, entry.sparse->rows.data<int64_t>()};
+}
+
+}  // namespace
 
 ParameterSet::ParameterSet(const DeviceContext& context, const StepGraph& step,
                            const math::OptimizerOptions& optimizer)
@@ -17,6 +27,10 @@ ParameterSet::ParameterSet(const DeviceContext& context, const StepGraph& step,
     for (size_t i = 0; i < step.sparse.size(); ++i)
       states_.push_back(functor.InitialState(device, parameters_[i].tensor));
   });
+  int64_t doubles = 0;
+  for (size_t i = 0; i < states_.size(); ++i)
+    doubles = std::max(doubles, math::detail::StepWorkspace(optimizer, parameters_[i].tensor));
+  workspace_.Resize(context, DataType::kFloat64, {doubles});
 }
 
 std::vector<NamedTensor> ParameterSet::WithStates() const {
@@ -58,17 +72,15 @@ double ParameterSet::CheckedNorm(const Outcome& outcome) {
 
 void ParameterSet::Update(const math::OptimizerStep& step, const Outcome& outcome) {
   OnDevice(context_, [&]<typename Context>(const Context& context) {
-    const math::OptimizerFunctor<Context> functor(optimizer_);
     for (size_t i = 0; i < parameters_.size(); ++i) {
       const Entry& entry = outcome.gradients[i];
       Tensor* const parameter = &parameters_[i].tensor;
       if (i >= states_.size()) {
         if (!entry.dense->Overlaps(*parameter))
           entry.dense->CopyTo(context, context.place(), parameter);
-      } else if (entry.dense != nullptr) {
-        functor(context, step, *entry.dense, parameter, states_[i]);
       } else {
-        functor(context, step, *entry.sparse, parameter, states_[i]);
+        math::detail::TakeStep(context, optimizer_, step, GradientOf(entry), *parameter, states_[i],
+                               workspace_.data<double>());
       }
     }
   });

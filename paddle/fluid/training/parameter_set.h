@@ -22,6 +22,7 @@ class ParameterSet {
 
   // The norm of all gradients. Throws, and names the culprit, if anything in it is not finite.
   double CheckedNorm(const Outcome& outcome);
+  // Takes no memory, so it cannot run out with some parameters changed.
   void Update(const math::OptimizerStep& step, const Outcome& outcome);
 
  private:
@@ -32,6 +33,7 @@ class ParameterSet {
   std::vector<NamedTensor> parameters_;
   std::vector<std::vector<Tensor>> states_;  // one list for each trained parameter
   std::vector<const Tensor*> dense_;         // Norm's argument, kept for its memory
+  Tensor workspace_;
 };
 
 }  // namespace scull::training

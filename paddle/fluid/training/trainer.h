@@ -62,8 +62,7 @@ struct DataPosition {
 
 // Everything that goes wrong is a scull::Error, and leaves the trainer as it was. That includes a
 // loss or a gradient that is not finite. So does an Interruption, which ends a step only before its
-// update. The one exception is scratch memory that is refused within an update by lamb or of a
-// sparse table: some parameters have then taken the step. Call it from one thread at a time.
+// update. Call it from one thread at a time.
 class Trainer {
  public:
   // `path` is what Model takes.

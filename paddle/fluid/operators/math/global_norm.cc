@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "paddle/fluid/operators/math/detail/axis_sum.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/global_norm.h"
 #include "paddle/fluid/operators/math/detail/merged_rows.h"
@@ -47,8 +47,7 @@ double GlobalNormFunctor<Context>::operator()(const Context& context,
     add(detail::MergeRows(context, *sparse, scratch).value);
   }
   Tensor total = Tensor::Borrow(scratch.Take<double>(1), {1}, context.place());
-  detail::SumAxis(context, {.count = count}, Tensor::Borrow(pieces, {count}, context.place()),
-                  &total);
+  detail::TotalOfPieces(context, pieces, count, total.data<double>());
   return std::sqrt(HostValues<double>(context, total, scratch)[0]);
 }
 
@@ -85,6 +84,11 @@ void detail::SumSquares(const CpuContext& context, const Tensor& x, double* piec
       }
     });
   });
+}
+
+void detail::TotalOfPieces(const CpuContext& /*context*/, const double* pieces, int64_t count,
+                           double* total) {
+  *total = std::accumulate(pieces, pieces + count, 0.0);
 }
 
 }  // namespace scull::math

@@ -1,3 +1,4 @@
+#include "paddle/fluid/operators/math/detail/block_row_reduce.h"
 #include "paddle/fluid/operators/math/detail/global_norm.h"
 #include "paddle/fluid/operators/math/detail/gpu_numbers.h"
 
@@ -23,6 +24,16 @@ __global__ void SumPieces(const T* x, int64_t count, double* pieces) {
   }
 }
 
+constexpr int kTotalThreads = 512;
+
+__global__ void __launch_bounds__(kTotalThreads)
+    AddPieces(const double* pieces, int64_t count, double* total) {
+  double sum = 0;
+  for (const int64_t i : gpu::GridStride(count)) sum += pieces[i];
+  sum = BlockRowReduce(sum, 0.0, gpu::Sum());
+  if (threadIdx.x == 0) *total = sum;
+}
+
 }  // namespace
 
 void SumSquares(const GpuContext& context, const Tensor& x, double* pieces) {
@@ -30,6 +41,10 @@ void SumSquares(const GpuContext& context, const Tensor& x, double* pieces) {
     gpu::LaunchElementwise(context, SumPieces<T>, PiecesOfSquares(x) * context.warp_size(),
                            x.data<T>(), x.numel(), pieces);
   });
+}
+
+void TotalOfPieces(const GpuContext& context, const double* pieces, int64_t count, double* total) {
+  gpu::Launch(context, AddPieces, 1, kTotalThreads, 0, pieces, count, total);
 }
 
 }  // namespace scull::math::detail

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "paddle/fluid/operators/math/detail/axis_sum.h"
 #include "paddle/fluid/operators/math/detail/contexts.h"
 #include "paddle/fluid/operators/math/detail/global_norm.h"
 #include "paddle/fluid/operators/math/detail/merged_rows.h"
 #include "paddle/fluid/operators/math/detail/optimizer.h"
+#include "paddle/fluid/operators/math/detail/optimizer_step.h"
 
 namespace scull::math {
 namespace {
@@ -70,21 +70,23 @@ void CheckUpdated(ArgumentCheck& check, const OptimizerOptions& options, const T
   }
 }
 
+int64_t DoublesOf(const Tensor& x) { return CeilDiv(x.bytes(), sizeof(double)); }
+
 // Finds r, then the two norms, and then descends along r. The device never waits for the host.
 template <typename T, typename Context>
-void RunLamb(const Context& context, OptimizerPass<T> pass, const Tensor& parameter) {
-  Scratch scratch(context);
-  T* const direction = pass.arrays.states[2] = scratch.Take<T>(parameter.numel());
+void RunLamb(const Context& context, OptimizerPass<T> pass, const Tensor& parameter,
+             double* workspace) {
+  T* const direction = pass.arrays.states[2] = reinterpret_cast<T*>(workspace);
+  double* const norms = workspace + DoublesOf(parameter);
+  double* const pieces = norms + 2;
   detail::RunPass(context, pass);
 
-  const Place place = context.place();
-  const int64_t count = detail::PiecesOfSquares(parameter);
-  double* const pieces = scratch.Take<double>(2 * count);
-  detail::SumSquares(context, parameter, pieces);
-  detail::SumSquares(context, Tensor::Borrow(direction, parameter.shape(), place), pieces + count);
-  Tensor norms = Tensor::Borrow(scratch.Take<double>(2), {2}, place);
-  detail::SumAxis(context, {.outer = 2, .count = count}, Tensor::Borrow(pieces, {2, count}, place),
-                  &norms);
+  const Tensor measured[] = {parameter,
+                             Tensor::Borrow(direction, parameter.shape(), context.place())};
+  for (int i = 0; i < 2; ++i) {
+    detail::SumSquares(context, measured[i], pieces);
+    detail::TotalOfPieces(context, pieces, detail::PiecesOfSquares(parameter), norms + i);
+  }
 
   detail::RunPass<T>(context,
                      {.formula = Formula::kSgd,
@@ -93,14 +95,20 @@ void RunLamb(const Context& context, OptimizerPass<T> pass, const Tensor& parame
                       .height = 1,
                       .width = parameter.numel(),
                       .gradient = direction,
-                      .squared_norms = norms.data<double>()});
+                      .squared_norms = norms});
 }
 
-// `gradient` has no ids if it is dense.
+}  // namespace
+
+int64_t detail::StepWorkspace(const OptimizerOptions& options, const Tensor& parameter) {
+  if (options.rule != OptimizerRule::kLamb) return 0;
+  return DoublesOf(parameter) + 2 + PiecesOfSquares(parameter);
+}
+
 template <typename Context>
-void Run(const Context& context, const OptimizerOptions& options, const OptimizerStep& step,
-         bool sparse, const detail::MergedRows& gradient, Tensor& parameter,
-         std::span<Tensor> state) {
+void detail::TakeStep(const Context& context, const OptimizerOptions& options,
+                      const OptimizerStep& step, const StepGradient& gradient, Tensor& parameter,
+                      std::span<Tensor> state, double* workspace) {
   if (parameter.numel() == 0) return;
   VisitFloat(parameter.dtype(), [&]<typename T>() {
     OptimizerPass<T> pass = {};
@@ -108,19 +116,17 @@ void Run(const Context& context, const OptimizerOptions& options, const Optimize
     pass.coefficients = CoefficientsOf<T>(options, step);
     pass.arrays.parameter = parameter.data<T>();
     for (size_t i = 0; i < state.size(); ++i) pass.arrays.states[i] = state[i].data<T>();
-    pass.height = sparse ? parameter.dim(0) : 1;
+    pass.height = gradient.sparse ? parameter.dim(0) : 1;
     pass.width = parameter.numel() / pass.height;
     pass.gradient = gradient.value.data<T>();
-    pass.sparse = sparse;
-    pass.rows = gradient.ids;
+    pass.sparse = gradient.sparse;
+    pass.rows = gradient.rows;
     pass.row_count = gradient.value.rows();
-    pass.lazy = sparse && IsLazy(options);
-    if (options.rule == OptimizerRule::kLamb) return RunLamb(context, pass, parameter);
-    detail::RunPass(context, pass);
+    pass.lazy = gradient.sparse && IsLazy(options);
+    if (options.rule == OptimizerRule::kLamb) return RunLamb(context, pass, parameter, workspace);
+    RunPass(context, pass);
   });
 }
-
-}  // namespace
 
 template <typename Context>
 OptimizerFunctor<Context>::OptimizerFunctor(const OptimizerOptions& options) : options_(options) {
@@ -147,7 +153,9 @@ void OptimizerFunctor<Context>::operator()(const Context& context, const Optimiz
   const auto checked = check.Input("the gradient", gradient);
   CheckUpdated(check, options_, gradient, parameter, state);
   checked.Like(*parameter);
-  Run(context, options_, step, /*sparse=*/false, {.value = gradient}, *parameter, state);
+  Scratch scratch(context);
+  detail::TakeStep(context, options_, step, {gradient}, *parameter, state,
+                   scratch.Take<double>(detail::StepWorkspace(options_, *parameter)));
 }
 
 template <typename Context>
@@ -163,10 +171,18 @@ void OptimizerFunctor<Context>::operator()(const Context& context, const Optimiz
       .Type(gradient.value.dtype())
       .Dims({gradient.height, gradient.value.columns()});
   Scratch scratch(context);
-  Run(context, options_, step, /*sparse=*/true, detail::MergeRows(context, gradient, scratch),
-      *parameter, state);
+  const detail::MergedRows merged = detail::MergeRows(context, gradient, scratch);
+  detail::TakeStep(context, options_, step, {merged.value, /*sparse=*/true, merged.ids}, *parameter,
+                   state, scratch.Take<double>(detail::StepWorkspace(options_, *parameter)));
 }
 
 SCULL_INSTANTIATE_FUNCTOR(OptimizerFunctor);
+
+template void detail::TakeStep(const CpuContext&, const OptimizerOptions&, const OptimizerStep&,
+                               const StepGradient&, Tensor&, std::span<Tensor>, double*);
+#if SCULL_WITH_GPU
+template void detail::TakeStep(const GpuContext&, const OptimizerOptions&, const OptimizerStep&,
+                               const StepGradient&, Tensor&, std::span<Tensor>, double*);
+#endif
 
 }  // namespace scull::math

@@ -14,4 +14,8 @@ inline int64_t PiecesOfSquares(const Tensor& x) { return CeilDiv(x.numel(), kSqu
 void SumSquares(const CpuContext& context, const Tensor& x, double* pieces);
 void SumSquares(const GpuContext& context, const Tensor& x, double* pieces);
 
+// Adds those up there. Neither needs any other memory.
+void TotalOfPieces(const CpuContext& context, const double* pieces, int64_t count, double* total);
+void TotalOfPieces(const GpuContext& context, const double* pieces, int64_t count, double* total);
+
 }  // namespace scull::math::detail
