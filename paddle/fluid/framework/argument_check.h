@@ -71,6 +71,9 @@ class ArgumentCheck {
     return Input(name, &tensor, rules);
   }
   Argument Input(const char* name, const Tensor& tensor) { return Input(name, &tensor); }
+  // Output looks at each input again, so none may be a temporary.
+  Argument Input(const char* name, const Tensor&& tensor, const Rules& rules) = delete;
+  Argument Input(const char* name, const Tensor&& tensor) = delete;
 
   // Resizes the output and sets its LoD.
   void Output(const char* name, Tensor* tensor, DataType dtype, const Shape& shape,

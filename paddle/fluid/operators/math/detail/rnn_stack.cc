@@ -42,6 +42,7 @@ RnnSizes CheckRnnParameters(ArgumentCheck& check, const RnnOptions& options,
                 passes);
   RnnSizes sizes = {.options = options, .passes = passes};
   const ArgumentCheck::Rules rules = {.host = host};
+  const Tensor none;
   for (int64_t pass = 0; pass < passes; ++pass) {
     const RnnParameters& p = parameters[pass];
     SCULL_ENFORCE(p.input_weight != nullptr && p.hidden_weight != nullptr &&
@@ -56,7 +57,7 @@ RnnSizes CheckRnnParameters(ArgumentCheck& check, const RnnOptions& options,
     }
     const int64_t rows = GateCount(options.cell) * sizes.units;
     const auto check_type = [&](const auto& checked, const Tensor* weight, const Tensor* scales) {
-      CheckWeightType(check, checked, *weight, scales != nullptr ? *scales : Tensor(), sizes.dtype,
+      CheckWeightType(check, checked, *weight, scales != nullptr ? *scales : none, sizes.dtype,
                       rows);
       if (!host) checked.Float();  // the gradient takes no int8 and no halves
     };
