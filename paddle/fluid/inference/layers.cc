@@ -139,12 +139,12 @@ Var Conv2d(GraphBuilder& graph, const Var& x, int64_t channels, const Window& wi
     SCULL_ENFORCE(groups > 0 && Size(x, 1) % groups == 0, "{} channels do not make {} groups",
                   Size(x, 1), groups);
     const Var filter = layer.Weight({channels, Size(x, 1) / groups, window.size, window.size});
-    const Var y = Result(graph, "conv2d", {{"Input", {x}}, {"Filter", {filter}}},
-                         {{"strides", Integers(2, window.stride)},
-                          {"paddings", Integers(2, window.padding)},
-                          {"dilations", Integers(2, 1)},
-                          {"groups", groups}},
-                         "Output");
+    Var y = Result(graph, "conv2d", {{"Input", {x}}, {"Filter", {filter}}},
+                   {{"strides", Integers(2, window.stride)},
+                    {"paddings", Integers(2, window.padding)},
+                    {"dilations", Integers(2, 1)},
+                    {"groups", groups}},
+                   "Output");
     if (!bias) return y;
     return graph.AddOp("elementwise_add", {{"X", {y}}, {"Y", {layer.Filled({channels})}}},
                        {{"axis", int64_t{1}}});

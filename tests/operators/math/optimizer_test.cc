@@ -228,8 +228,9 @@ TEST(Optimizer, RejectsBadArguments) {
     Tensor parameter = device.Input(table);
     std::vector<Tensor> state = adam.InitialState(device.context(), parameter);
     const auto expect = [&](const char* words, const auto& gradient, std::vector<Tensor> given) {
+      const std::span<Tensor> states(given.data(), given.size());
       device.ExpectError({words},
-                         [&] { adam(device.context(), StepAt(0), gradient, &parameter, given); });
+                         [&] { adam(device.context(), StepAt(0), gradient, &parameter, states); });
     };
     const Tensor row = device.Input({DataType::kFloat32, {1, 2}});
     const Tensor three = device.Input({DataType::kInt64, {1}, {3}});
