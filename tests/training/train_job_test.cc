@@ -26,6 +26,7 @@ TEST_F(TrainJob, DoesWhatOneProcessDoesWithAsManyBatchesInAStep) {
     const TensorMap want = Results(fmt::format("--epochs=2 --batches_per_step={}", ranks));
     ExpectSame(Results("--epochs=2 --checkpoint=state", Ranks(ranks)), want, 1e-5f);
     EXPECT_EQ(Count("stdout", "step 1/"), 1);
+    EXPECT_EQ(Count("stdout", "\033"), 0);
   }
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "paddle/fluid/platform/collective/environment.h"
+
 namespace scull::cli {
 namespace {
 
@@ -18,8 +20,9 @@ std::string Duration(double seconds) {
 
 }  // namespace
 
+// mpirun gives each rank a terminal, even if its own output goes to a file.
 TrainProgress::TrainProgress(int64_t done, int64_t total, int64_t epochs)
-    : terminal_(isatty(STDOUT_FILENO) != 0),
+    : terminal_(isatty(STDOUT_FILENO) != 0 && collective::DetectLaunch().variable == nullptr),
       first_(done),
       total_(total),
       epochs_(epochs),
