@@ -50,7 +50,8 @@ std::string Apply(const Call& call, const std::string& backward = "") {
   if (!backward.empty()) {
     TensorMap inputs = call.inputs;
     for (const std::string& name : names) inputs[name + "@GRAD"] = outputs.at(name);
-    outputs = Load(writer, {.device = kDevice, .differentiate = names}).Run(inputs);
+    outputs = Load(writer, {.device = kDevice, .limits = call.limits, .differentiate = names})
+                  .Run(inputs);
     names = {backward + "@GRAD"};
   }
   std::string text;
@@ -268,25 +269,18 @@ TEST(GlueOperators, ReadAConvolutionsLayoutAndOutputSize) {
   EXPECT_EQ(Apply(transposed), "[1, 1, 1, 5] 0 0 0 1 0");
 }
 
-// Only scull is meant to write these nodes, but nothing stops a file from naming them.
-TEST(InternalOperators, RefuseMissingAndStraySlots) {
+TEST(InternalOperators, AFileCannotAskForAGradient) {
   const Tensor x = Ramp({2, 2});
-  const auto refused = [](const char* type, const TensorMap& inputs, const char* slot,
-                          const char* words, const ProgramEncoder::AttributeMap& attributes = {}) {
-    ExpectRefused({type, inputs, attributes, 1, slot}, words);
-  };
-  refused("concat_grad", {{"Out@GRAD", x}}, "X@GRAD", "X is missing");
-  refused("mul_grad", {{"X", x}, {"Y", x}, {"Out@GRAD", x}}, "Bias@GRAD", "input that is missing");
-  refused("spp_grad", {{"X", Ramp({1, 1, 2, 2})}, {"Out@GRAD", x}}, "X@GRAD", "Out@GRAD must",
-          {{"pyramid_height", int64_t{1}}, {"pooling_type", std::string("max")}});
-  refused("abs_grad", {{"X", x}}, "X@GRAD", "Out@GRAD is missing");
-  refused("relu_grad", {{"Out", x}}, "X@GRAD", "Out@GRAD is missing");
+  ExpectError({"lacks: abs_grad"}, [&] {
+    Apply({"abs_grad", {{"X", x}, {"Out@GRAD", x}}, {}, 1, "X@GRAD"});
+  });
   for (const char* type : {"abs", "relu"}) {
-    refused(type, {{"X", x}, {"Out@GRAD", x}}, "Out", "Out@GRAD is not supported");
+    ExpectRefused({type, {{"X", x}, {"Out@GRAD", x}}}, "Out@GRAD is not supported");
   }
 }
 
 #ifndef SCULL_TEST_GPU
+// Only passes are meant to write one, but a file may name it.
 TEST(InternalOperators, AChainHasOnlyTheLayersThatItDescribes) {
   const ProgramEncoder::AttributeMap counts = {{"terms", int64_t{1}},
                                                {"layers", int64_t{INT32_MAX}}};

@@ -134,6 +134,18 @@ TEST(WriteModel, KeepsTypesAttributesAndTheVersion) {
   EXPECT_EQ(read.values[read.main.results[0]].shape, (Shape{-1, 2}));
 }
 
+TEST(WriteModel, KeepsAGradientOperatorThatItWouldNotRun) {
+  ProgramEncoder writer;
+  writer.Input("x", DataType::kFloat32, {1});
+  writer.Op("relu_grad", {{"Out", {"x"}}, {"Out@GRAD", {"x"}}}, {{"X@GRAD", {"y"}}});
+  writer.Output("y");
+  const TemporaryFolder folder;
+  WriteModel(ReadModel(writer.Save(folder.path())), folder.path());
+  const Graph graph = ReadModel(folder.path());
+  EXPECT_EQ(graph.main.nodes.at(0).source_type, "relu_grad");
+  EXPECT_EQ(graph.main.nodes.at(0).type, "paddle.relu_grad");
+}
+
 TEST(WriteTensor, PacksRowsThatLieApart) {
   const TemporaryFolder folder;
   io::OutputFile file(folder / "record");

@@ -96,6 +96,7 @@ class Speller {
       if (node.type.starts_with("pir.")) {
         Fail(ErrorCode::kUnsupported, "{} has no form in ProgramDesc", node.source_type);
       }
+      if (node.type.starts_with("paddle.")) node.type = node.source_type;
       for (Block& body : node.blocks) Spell(body);
       SpellSlots(node);
       SpellAttributes(node);

@@ -111,6 +111,7 @@ class Converter {
 
   Node ToNode(const proto::Op& op) {
     Node node{.type = op.type(), .source_type = op.type(), .attributes = ValueAttributes(op)};
+    if (node.type.ends_with("_grad")) node.type = "paddle." + op.type();
     const Names carried = OuterWrites(program_, op);
     AddInputs(op, carried, node);
     for (const int body : BodiesOf(op)) node.blocks.push_back(ToBody(body, carried));
