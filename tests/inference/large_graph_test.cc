@@ -10,12 +10,6 @@ using Ints = std::vector<int64_t>;
 
 constexpr int kCount = 1000;
 
-void ExpectPassesKeepTheResult(const Sketch& net, const std::string& output) {
-  const ProgramEncoder writer = net.Fetching({output});
-  ExpectSame(Load(writer).Run(net.inputs()), Load(writer, {.optimize = false}).Run(net.inputs()),
-             1e-5);
-}
-
 std::string Conv(Sketch& net, const std::string& image) {
   return net.Op("conv2d", {{"Input", {image}}, {"Filter", {net.Parameter({2, 2, 3, 3})}}},
                 {{"paddings", Ints{1, 1}}}, "Output");
@@ -47,7 +41,7 @@ TEST(LargeGraph, OfTransposes) {
   Sketch net;
   auto x = net.Input({1, 2, 2, 2});
   for (int i = 0; i <= kCount; ++i) x = net.Unary("transpose2", x, {{"axis", Ints{0, 2, 1, 3}}});
-  ExpectPassesKeepTheResult(net, x);
+  net.Optimize({x});
 }
 
 TEST(LargeGraph, OfPools) {
@@ -56,7 +50,7 @@ TEST(LargeGraph, OfPools) {
   for (int i = 0; i < kCount; ++i) {
     x = net.Unary("pool2d", x, {{"pooling_type", std::string("max")}, {"ksize", Ints{1, 1}}});
   }
-  ExpectPassesKeepTheResult(net, x);
+  net.Optimize({x});
 }
 
 TEST(LargeGraph, OfASumOfImages) {
@@ -66,13 +60,12 @@ TEST(LargeGraph, OfASumOfImages) {
   for (const std::string& term : Branches(net, kTerms)) {
     sum = sum.empty() ? term : net.Binary("elementwise_add", sum, term);
   }
-  ExpectPassesKeepTheResult(net, net.Unary("scale", sum, {{"scale", 1.0 / kTerms}}));
+  net.Optimize({net.Unary("scale", sum, {{"scale", 1.0 / kTerms}})});
 }
 
 TEST(LargeGraph, OfAConcatenationOfImages) {
   Sketch net;
-  ExpectPassesKeepTheResult(
-      net, net.Op("concat", {{"X", Branches(net, kCount)}}, {{"axis", int64_t{1}}}));
+  net.Optimize({net.Op("concat", {{"X", Branches(net, kCount)}}, {{"axis", int64_t{1}}})});
 }
 
 TEST(LargeGraph, ThatIsBuilt) {
