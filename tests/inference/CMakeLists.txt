@@ -3,7 +3,7 @@ cc_library(tagger SRCS tagger.cc DEPS inference program_encoder test_arrays GTes
 set(model_tests model_test.cc control_flow_test.cc gradients_test.cc)
 cc_test(model_test SRCS limits_test.cc ${model_tests} DEPS pir_writer tagger)
 nv_test(model_gpu_test SRCS ${model_tests} DEPS tagger)
-set(glue_deps tagger GTest::gmock)
+set(glue_deps tagger builtin_operators executor GTest::gmock)
 cc_test(glue_operators_test SRCS glue_operators_test.cc DEPS ${glue_deps})
 nv_test(glue_operators_gpu_test SRCS glue_operators_test.cc DEPS ${glue_deps})
 set(passes_deps tagger builtin_operators model_reader optimize)

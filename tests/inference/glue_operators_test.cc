@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
+#include "paddle/fluid/framework/executor.h"
+#include "paddle/fluid/operators/builtin_operators.h"
 #include "tests/harness/device.h"
 #include "tests/inference/tagger.h"
 
@@ -280,6 +283,38 @@ TEST(InternalOperators, AFileCannotAskForAGradient) {
 }
 
 #ifndef SCULL_TEST_GPU
+// Runs a node that neither a file nor GraphBuilder can ask for.
+void RunNode(const Call& call, const Attributes& attributes) {
+  Graph graph;
+  graph.main.results = {graph.Add({.name = "out"})};
+  Node node = {call.type, call.type, {}, {{call.slot, graph.main.results}}, attributes};
+  for (const auto& [slot, tensor] : call.inputs)
+    node.inputs.Set(slot, std::array{graph.Add({.name = slot, .constant = tensor})});
+  graph.main.nodes = {node};
+  const CpuContext cpu(1);
+  const Plan plan(graph, operators::BuiltinOperators(), cpu);
+  Tensor out;
+  Executor(plan, cpu).Run({}, {&out, 1});
+}
+
+TEST(InternalOperators, GradientsRefuseMissingAndStraySlots) {
+  const Tensor x = Ramp({2, 2});
+  const auto refused = [](const char* type, const TensorMap& inputs, const char* slot,
+                          const char* words, const Attributes& attributes = {}) {
+    ExpectError({words},
+                [&] { RunNode({.type = type, .inputs = inputs, .slot = slot}, attributes); });
+  };
+  Attributes pyramid;
+  pyramid.Set("pyramid_height", int64_t{1});
+  pyramid.Set("pooling_type", "max");
+  refused("concat_grad", {{"Out@GRAD", x}}, "X@GRAD", "X is missing");
+  refused("mul_grad", {{"X", x}, {"Y", x}, {"Out@GRAD", x}}, "Bias@GRAD", "input that is missing");
+  refused("spp_grad", {{"X", Ramp({1, 1, 2, 2})}, {"Out@GRAD", x}}, "X@GRAD", "Out@GRAD must",
+          pyramid);
+  refused("abs_grad", {{"X", x}}, "X@GRAD", "Out@GRAD is missing");
+  refused("relu_grad", {{"Out", x}}, "X@GRAD", "Out@GRAD is missing");
+}
+
 // Only passes are meant to write one, but a file may name it.
 TEST(InternalOperators, AChainHasOnlyTheLayersThatItDescribes) {
   const ProgramEncoder::AttributeMap counts = {{"terms", int64_t{1}},
