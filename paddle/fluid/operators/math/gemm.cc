@@ -55,8 +55,11 @@ void Gemm(const CpuContext& context, const jit::Product<T>& product, bool thread
   const int64_t lanes = jit::Get<jit::GemmKernels<T>>(context).lanes;
   const Matrix<T> c = product.c;
   if (c.rows == 0 || c.columns == 0) return;
-  const int threads =
-      threaded ? context.ThreadsFor(GemmCost(c.rows, c.columns, product.b.depth)) : 1;
+  // For one row, hardly any data moves between cores, so sharing pays at half the usual cost. That
+  // cost already overstates an int8 b, which has a quarter of the bytes.
+  const int64_t cost = GemmCost(c.rows, c.columns, product.b.depth);
+  const bool shares_early = c.rows == 1 && !product.b.quantized;
+  const int threads = threaded ? context.ThreadsFor(shares_early ? 2 * cost : cost) : 1;
 
   // Each tile of rows streams a block of b, which should stay in the second-level cache.
   const int64_t bytes = c.columns * std::min(product.b.depth, kernel.block_depth) *
