@@ -54,24 +54,35 @@ void PickedRows(Matrix<const T> x, std::span<const int64_t> picks, T* sums) {
 }
 
 template <typename T>
-void Rows(Matrix<const T> x, T* sums) {
+HWY_INLINE Vec<T> SumOfVectors(const T* x, int64_t count) {
   const int64_t step = Lanes<T>();
-  for (int64_t row = 0; row < x.rows; ++row) {
-    const T* const quarters[] = {x[row], x[row] + step, x[row] + 2 * step, x[row] + 3 * step};
-    Vec<T> sum = hn::Zero(Tag<T>());
-    int64_t done = 0;
-    while (done + 4 * step <= x.columns) {
-      // In short runs, so that narrow vectors add up no more error than wide ones.
-      Vec<T> run = hn::Zero(Tag<T>());
-      const int64_t end = std::min(done + 128 * step, x.columns);
-      for (; done + 4 * step <= end; done += 4 * step) {
-        run = hn::Add(run, AddTree<4, T>(quarters, done, Whole<T>()));
-      }
-      sum = hn::Add(sum, run);
+  const T* const quarters[] = {x, x + step, x + 2 * step, x + 3 * step};
+  Vec<T> sum = hn::Zero(Tag<T>());
+  int64_t done = 0;
+  for (; done + 4 * step <= count; done += 4 * step) {
+    sum = hn::Add(sum, AddTree<4, T>(quarters, done, Whole<T>()));
+  }
+  ForEachVector<T>(count - done, [&](int64_t i, auto lanes) HWY_ATTR {
+    sum = hn::Add(sum, lanes.Load(x + done + i));
+  });
+  return sum;
+}
+
+template <typename T>
+void Rows(Matrix<const T> x, T* sums) {
+  // Long rows go in runs, so that narrow vectors add up no more error than wide ones.
+  const int64_t run = 128 * Lanes<T>();
+  if (x.columns <= run) {  // a loop over a single run would slow these rows by a seventh
+    for (int64_t row = 0; row < x.rows; ++row) {
+      sums[row] = hn::GetLane(hn::SumOfLanes(Tag<T>(), SumOfVectors(x[row], x.columns)));
     }
-    ForEachVector<T>(x.columns - done, [&](int64_t i, auto lanes) HWY_ATTR {
-      sum = hn::Add(sum, lanes.Load(x[row] + done + i));
-    });
+    return;
+  }
+  for (int64_t row = 0; row < x.rows; ++row) {
+    Vec<T> sum = hn::Zero(Tag<T>());
+    for (int64_t done = 0; done < x.columns; done += run) {
+      sum = hn::Add(sum, SumOfVectors(x[row] + done, std::min(run, x.columns - done)));
+    }
     sums[row] = hn::GetLane(hn::SumOfLanes(Tag<T>(), sum));
   }
 }
