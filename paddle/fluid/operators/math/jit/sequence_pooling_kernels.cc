@@ -126,14 +126,18 @@ HWY_INLINE void ReduceRows(Rows rows, int64_t count, int64_t columns, T divisor,
   }
 }
 
+// Not inlined, or each short run of strided rows would pay for its setup.
+template <Op kOp, typename T>
+HWY_NOINLINE void ReducePicked(const PoolSource<T>& x, int64_t begin, int64_t end, T divisor,
+                               T* out) {
+  const int64_t ahead = std::min(kPoolLookAhead, std::ssize(x.ids) - end);
+  ReduceRows<kOp>(PickedRows<T>{x, &x.ids[begin], ahead}, end - begin, x.columns, divisor, out);
+}
+
 template <Op kOp, typename T>
 void Reduce(const PoolSource<T>& x, int64_t begin, int64_t end, T divisor, T* out) {
-  if (!x.ids.empty()) {
-    const int64_t ahead = std::min(kPoolLookAhead, std::ssize(x.ids) - end);
-    ReduceRows<kOp>(PickedRows<T>{x, &x.ids[begin], ahead}, end - begin, x.columns, divisor, out);
-  } else {
-    ReduceRows<kOp>(StridedRows<T>{x[begin], x.stride}, end - begin, x.columns, divisor, out);
-  }
+  if (!x.ids.empty()) return ReducePicked<kOp>(x, begin, end, divisor, out);
+  ReduceRows<kOp>(StridedRows<T>{x[begin], x.stride}, end - begin, x.columns, divisor, out);
 }
 
 template <typename V>
