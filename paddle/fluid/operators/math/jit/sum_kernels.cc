@@ -62,9 +62,8 @@ HWY_INLINE Vec<T> SumOfVectors(const T* x, int64_t count) {
   for (; done + 4 * step <= count; done += 4 * step) {
     sum = hn::Add(sum, AddTree<4, T>(quarters, done, Whole<T>()));
   }
-  ForEachVector<T>(count - done, [&](int64_t i, auto lanes) HWY_ATTR {
-    sum = hn::Add(sum, lanes.Load(x + done + i));
-  });
+  ForEachVector<T>(count - done, [&](int64_t i, auto lanes)
+                                     HWY_ATTR { sum = hn::Add(sum, lanes.Load(x + done + i)); });
   return sum;
 }
 
